@@ -1,0 +1,160 @@
+// Package text reads the surface of answers and their sources: sentences, markdown, quantities,
+// citations, links and language. Every offset is in bytes, end exclusive; Index turns them into the
+// code points of a result. Every function takes time linear in its input.
+package text
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
+func isLower(c byte) bool  { return 'a' <= c && c <= 'z' }
+func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
+func isLetter(c byte) bool { return isLower(c) || isUpper(c) }
+func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
+
+// at returns s[i], or 0 outside s.
+func at(s string, i int) byte {
+	if i < 0 || i >= len(s) {
+		return 0
+	}
+	return s[i]
+}
+
+// runeAt returns the rune that starts at i and its size, or zeros at the end of s.
+func runeAt(s string, i int) (rune, int) {
+	if i >= len(s) {
+		return 0, 0
+	}
+	if s[i] < utf8.RuneSelf {
+		return rune(s[i]), 1
+	}
+	return utf8.DecodeRuneInString(s[i:])
+}
+
+// runeBefore returns the rune that ends at i and its size, or zeros at the start of s.
+func runeBefore(s string, i int) (rune, int) {
+	if i <= 0 {
+		return 0, 0
+	}
+	return utf8.DecodeLastRuneInString(s[:i])
+}
+
+func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+func isSpace(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' || r == '\u200B' }
+
+func hasWord(s string) bool { return strings.ContainsFunc(s, isWordRune) }
+
+// skipSpace returns the first offset from i that holds no white space.
+func skipSpace(s string, i int) int {
+	for {
+		r, n := runeAt(s, i)
+		if !isSpace(r) {
+			return i
+		}
+		i += n
+	}
+}
+
+// skipDigits returns the first offset from i that holds no digit.
+func skipDigits(s string, i int) int {
+	for i < len(s) && isDigit(s[i]) {
+		i++
+	}
+	return i
+}
+
+// skipRun returns the first offset from i that does not hold c.
+func skipRun(s string, i int, c byte) int {
+	for i < len(s) && s[i] == c {
+		i++
+	}
+	return i
+}
+
+// trim narrows [start, end) to leave out white space.
+func trim(s string, start, end int) (int, int) {
+	start = skipSpace(s[:end], start)
+	return start, start + len(strings.TrimRightFunc(s[start:end], isSpace))
+}
+
+// longestWord bounds every look at a neighbouring word, which keeps the scanners linear.
+const longestWord = 32
+
+// wordAt returns the letters that start at i.
+func wordAt(s string, i int) string {
+	end := i
+	for end < len(s) && end-i < longestWord {
+		r, n := runeAt(s, end)
+		if !unicode.IsLetter(r) {
+			break
+		}
+		end += n
+	}
+	if end == i {
+		return ""
+	}
+	return s[i:end]
+}
+
+// wordBefore returns the letters that end at i.
+func wordBefore(s string, i int) string {
+	start := i
+	for i-start < longestWord {
+		r, n := runeBefore(s, start)
+		if !unicode.IsLetter(r) {
+			break
+		}
+		start -= n
+	}
+	return s[start:i]
+}
+
+// within returns the offset of the first sub in the limit bytes from i, or -1.
+func within(s string, i, limit int, sub string) int {
+	n := strings.Index(s[i:min(len(s), i+limit)], sub)
+	if n < 0 {
+		return -1
+	}
+	return i + n
+}
+
+// hasPrefixFold reports whether s holds prefix at i, in any case.
+func hasPrefixFold(s string, i int, prefix string) bool {
+	return i+len(prefix) <= len(s) && strings.EqualFold(s[i:i+len(prefix)], prefix)
+}
+
+// lookup finds word, in any ASCII case, in a table of lower-case keys without allocating.
+func lookup[V any](table map[string]V, word string) (value V, ok bool) {
+	var lower [longestWord]byte
+	if len(word) > len(lower) {
+		return value, false
+	}
+	for i := range len(word) {
+		lower[i] = word[i]
+		if isUpper(word[i]) {
+			lower[i] += 'a' - 'A'
+		}
+	}
+	value, ok = table[string(lower[:len(word)])]
+	return value, ok
+}
+
+// wordSet is a set of lower-case words.
+type wordSet map[string]struct{}
+
+func newWordSet(words string) wordSet {
+	set := wordSet{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = struct{}{}
+	}
+	return set
+}
+
+func (set wordSet) has(word string) bool {
+	_, ok := lookup(set, word)
+	return ok
+}
