@@ -1,0 +1,40 @@
+package record
+
+import (
+	"maps"
+	"slices"
+)
+
+// Clone returns a copy that shares nothing changeable with r.
+func (r Result) Clone() Result {
+	r.Tags = maps.Clone(r.Tags)
+	r.Score = clonePointer(r.Score)
+	r.Claims = slices.Clone(r.Claims)
+	for i := range r.Claims {
+		r.Claims[i].Score = clonePointer(r.Claims[i].Score)
+	}
+	r.Spans = slices.Clone(r.Spans)
+	for i := range r.Spans {
+		r.Spans[i].Evidence = slices.Clone(r.Spans[i].Evidence)
+		r.Spans[i].Fix = clonePointer(r.Spans[i].Fix)
+	}
+	r.Corrected = clonePointer(r.Corrected)
+	r.Edits = slices.Clone(r.Edits)
+	if r.Recheck = clonePointer(r.Recheck); r.Recheck != nil {
+		r.Recheck.Score = clonePointer(r.Recheck.Score)
+	}
+	r.FactChecks = slices.Clone(r.FactChecks)
+	for i := range r.FactChecks {
+		r.FactChecks[i].Sources = slices.Clone(r.FactChecks[i].Sources)
+	}
+	r.Metrics = maps.Clone(r.Metrics)
+	r.Stages = slices.Clone(r.Stages)
+	return r
+}
+
+func clonePointer[T any](p *T) *T {
+	if p == nil {
+		return nil
+	}
+	return new(*p)
+}
