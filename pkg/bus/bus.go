@@ -1,0 +1,91 @@
+// Package bus carries messages between services, at least once. It defines what a broker must
+// offer, the topics and what they hold, and the one loop that handles, publishes and acknowledges.
+package bus
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// Errors that a broker's refusals wrap.
+var (
+	// ErrFull means that the topic has no room until its consumers catch up. Trying again later can help.
+	ErrFull = errors.New("the topic is full")
+	// ErrTooLarge means that a message is longer than the bus's MaxMessage. Trying again cannot help.
+	ErrTooLarge = errors.New("the message is too large for the bus")
+)
+
+// Message is what is published.
+type Message struct {
+	Topic string
+	// Key sends equal keys to one partition, on brokers that have partitions. It is not delivered,
+	// and never removes duplicates.
+	Key  string
+	Data []byte
+}
+
+// Delivery is a message as one group receives it.
+type Delivery struct {
+	Topic string
+	Data  []byte
+	// Position names the stored message. It is the same for every group and every redelivery, and
+	// is never used for another message, even after the broker's data has been wiped.
+	Position string
+	// Time is when the broker stored the message.
+	Time time.Time
+	// Attempt is 1 for the group's first delivery, and grows each time that a member ends without
+	// acknowledging the message.
+	Attempt int
+}
+
+// Publisher stores messages.
+type Publisher interface {
+	// Publish returns nil once the broker has stored every message. Otherwise some may be stored
+	// all the same, and the error is a *PublishError that lists the others.
+	Publish(ctx context.Context, messages ...Message) error
+}
+
+// PublishError is a Publish that failed for some or all of its messages.
+type PublishError struct {
+	// Unconfirmed holds the messages that are not known to be stored.
+	Unconfirmed []Message
+	// Err is the first cause.
+	Err error
+}
+
+func (e *PublishError) Error() string { return e.Err.Error() }
+func (e *PublishError) Unwrap() error { return e.Err }
+
+// Bus is a connection to a broker, safe for concurrent use. From the moment that it is open, the
+// responses, results and dead topics exist, with the groups that Topics.Groups lists.
+type Bus interface {
+	Publisher
+	// Topics names the topics under this bus's prefix.
+	Topics() Topics
+	// Declare creates the topic and the group unless they exist. The group receives everything
+	// published from then on, whether or not a member is running.
+	Declare(ctx context.Context, topic, group string) error
+	// Subscribe joins a declared group. Each message goes to one member of every group.
+	Subscribe(ctx context.Context, topic, group string) (Subscription, error)
+	// Lag counts the messages that the group has not acknowledged, those in flight included.
+	Lag(ctx context.Context, topic, group string) (int64, error)
+	// StageTopics lists the topics between stages that any pipeline has declared under the prefix.
+	StageTopics(ctx context.Context) ([]string, error)
+	// MaxMessage is the length in bytes of the longest Data that can be published.
+	MaxMessage() int
+	Close() error
+}
+
+// Subscription is one member of a group, for use by one goroutine. What it has fetched stays its
+// own, however long the work takes, until it acknowledges, closes or dies. There is no way to
+// reject a single message: retry in place, or publish a dead letter.
+type Subscription interface {
+	// Fetch waits for one message, and adds those that are already waiting, up to limit in all.
+	// It returns at least one message or an error.
+	Fetch(ctx context.Context, limit int) ([]Delivery, error)
+	// Ack finishes deliveries, which must be the oldest that are not yet acknowledged.
+	Ack(ctx context.Context, deliveries []Delivery) error
+	// Close hands what was not acknowledged back to the group.
+	Close() error
+}

@@ -1,0 +1,187 @@
+package jetstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	natsjs "github.com/nats-io/nats.go/jetstream"
+
+	"plumbline/pkg/bus"
+)
+
+const (
+	// fetchBytes bounds a batch after its first message.
+	fetchBytes = 16 << 20
+	// gatherWait is spent only when another member takes the waiting messages first.
+	gatherWait = 10 * time.Millisecond
+	// stateFlush is twice the pause that the server leaves between writes of a consumer's state.
+	stateFlush = 200 * time.Millisecond
+)
+
+// subscription renews the lease on the messages that it holds.
+type subscription struct {
+	bus      *Bus
+	consumer natsjs.Consumer
+	fetched  bool
+	stop     context.CancelFunc
+
+	mu   sync.Mutex
+	held map[string]natsjs.Msg // by position
+}
+
+// Subscribe implements bus.Bus.
+func (b *Bus) Subscribe(ctx context.Context, topic, group string) (bus.Subscription, error) {
+	consumer, err := b.js.Consumer(ctx, streamName(topic), group)
+	if err != nil {
+		return nil, fmt.Errorf("look up group %s of %s: %w", group, topic, err)
+	}
+	renewing, stop := context.WithCancel(context.WithoutCancel(ctx))
+	s := &subscription{bus: b, consumer: consumer, stop: stop, held: map[string]natsjs.Msg{}}
+	go s.renew(renewing, consumer.CachedInfo().Config.AckWait/4)
+	return s, nil
+}
+
+func (s *subscription) Fetch(ctx context.Context, limit int) ([]bus.Delivery, error) {
+	first, err := s.next(ctx)
+	if err != nil {
+		return nil, err
+	}
+	delivery, waiting, err := s.hold(first)
+	if err != nil {
+		return nil, err
+	}
+	batch := []bus.Delivery{delivery}
+	if delivery.Attempt > 1 {
+		waiting = limit // The server's count leaves out what waits for redelivery.
+	}
+	if more := min(limit-1, waiting); more > 0 {
+		batch = append(batch, s.gather(more)...)
+	}
+	s.awaitCounted(ctx, batch)
+	return batch, nil
+}
+
+func (s *subscription) next(ctx context.Context) (natsjs.Msg, error) {
+	for {
+		// A server that restarts forgets the request, so it is made anew every few seconds.
+		request, cancel := context.WithTimeout(ctx, 5*time.Second)
+		message, err := s.consumer.Next(natsjs.FetchContext(request))
+		cancel()
+		switch {
+		case err == nil:
+			return message, nil
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case !errors.Is(err, nats.ErrTimeout) && !errors.Is(err, context.DeadlineExceeded):
+			return nil, err
+		}
+	}
+}
+
+// gather takes up to n waiting messages. It drops errors, which the next Fetch meets again.
+func (s *subscription) gather(n int) []bus.Delivery {
+	messages, err := s.consumer.Fetch(n, natsjs.FetchMaxBytes(fetchBytes), natsjs.FetchMaxWait(gatherWait))
+	if err != nil {
+		return nil
+	}
+	var batch []bus.Delivery
+	for message := range messages.Messages() {
+		if delivery, _, err := s.hold(message); err == nil {
+			batch = append(batch, delivery)
+		}
+	}
+	return batch
+}
+
+// hold starts to renew the message's lease, and also returns how many more are waiting.
+func (s *subscription) hold(message natsjs.Msg) (bus.Delivery, int, error) {
+	meta, err := message.Metadata()
+	if err != nil {
+		return bus.Delivery{}, 0, fmt.Errorf("read a message's metadata: %w", err)
+	}
+	// A recreated stream counts from one again, but at a later time.
+	position := fmt.Sprintf("%s/%d/%d", meta.Stream, meta.Sequence.Stream, meta.Timestamp.UnixNano())
+	s.mu.Lock()
+	s.held[position] = message
+	s.mu.Unlock()
+	return bus.Delivery{
+		Topic: message.Subject(), Data: message.Data(), Position: position,
+		Time: meta.Timestamp, Attempt: int(min(meta.NumDelivered, 1<<30)),
+	}, int(min(meta.NumPending, 1<<30)), nil
+}
+
+// awaitCounted gives an embedded server time to write down a delivery that may be what killed the
+// previous run. The server dies with its worker, and Attempt would otherwise never grow.
+func (s *subscription) awaitCounted(ctx context.Context, batch []bus.Delivery) {
+	suspect := !s.fetched || batch[0].Attempt > 1
+	s.fetched = true
+	if s.bus.embedded && suspect && batch[0].Time.Before(s.bus.opened) {
+		select {
+		case <-ctx.Done():
+		case <-time.After(stateFlush):
+		}
+	}
+}
+
+func (s *subscription) Ack(ctx context.Context, deliveries []bus.Delivery) error {
+	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
+	defer cancel()
+	for i, delivery := range deliveries {
+		s.mu.Lock()
+		message, ok := s.held[delivery.Position]
+		s.mu.Unlock()
+		if !ok {
+			continue
+		}
+		var err error
+		if i < len(deliveries)-1 {
+			err = message.Ack()
+		} else {
+			err = message.DoubleAck(ctx) // The server takes them in order, so this confirms all.
+		}
+		if err != nil && !errors.Is(err, natsjs.ErrMsgAlreadyAckd) {
+			return fmt.Errorf("acknowledge %s: %w", delivery.Position, err)
+		}
+		s.mu.Lock()
+		delete(s.held, delivery.Position)
+		s.mu.Unlock()
+	}
+	return nil
+}
+
+func (s *subscription) renew(ctx context.Context, every time.Duration) {
+	ticker := time.NewTicker(every)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		s.mu.Lock()
+		for _, message := range s.held {
+			_ = message.InProgress() // A lost lease only repeats the work.
+		}
+		s.mu.Unlock()
+	}
+}
+
+func (s *subscription) Close() error {
+	s.stop()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.held) == 0 {
+		return nil
+	}
+	for position, message := range s.held {
+		if err := message.Nak(); err != nil {
+			return fmt.Errorf("hand back %s: %w", position, err)
+		}
+		delete(s.held, position)
+	}
+	return s.bus.conn.FlushTimeout(time.Second)
+}

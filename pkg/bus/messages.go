@@ -1,0 +1,119 @@
+package bus
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"plumbline/pkg/record"
+)
+
+// finished is a message of the results topic: the result, with two more fields beside its own.
+type finished struct {
+	record.Result
+	Event    record.Event `json:"event"`
+	Received time.Time    `json:"received"`
+}
+
+// Event is the message that submits an event.
+func (t Topics) Event(event record.Event) (Message, error) {
+	return encode(t.Responses(), event.Tenant, event.ID, event)
+}
+
+// Result is the message that announces a finished record: the result's JSON, with the further
+// fields "event" and "received".
+func (t Topics) Result(r *record.Record) (Message, error) {
+	return encode(t.Results(), r.Event.Tenant, r.Event.ID, finished{r.Result, r.Event, r.Received})
+}
+
+// DeadLetter is the message that announces a dead letter.
+func (t Topics) DeadLetter(letter record.DeadLetter) (Message, error) {
+	return encode(t.Dead(), letter.Tenant, letter.ID, letter)
+}
+
+// RecordMessage is the message that hands an unfinished record to a stage's topic.
+func RecordMessage(topic string, r *record.Record) (Message, error) {
+	return encode(topic, r.Event.Tenant, r.Event.ID, r)
+}
+
+// ID is derived from the delivery's position. It is the ID of an event that came without one,
+// and of a message that cannot be decoded.
+func (d Delivery) ID() string {
+	sum := sha256.Sum256([]byte(d.Position))
+	return hex.EncodeToString(sum[:16])
+}
+
+// Event decodes a delivery of the responses topic as a new record. Every group gets the same ID
+// and the same received time.
+func (d Delivery) Event() (*record.Record, error) {
+	event, err := record.DecodeEvent(d.Data)
+	if err != nil {
+		return nil, err
+	}
+	if event.ID == "" {
+		event.ID = d.ID()
+	}
+	return record.New(event, d.Time.UTC()), nil
+}
+
+// Record decodes a delivery of a stage's topic.
+func (d Delivery) Record() (*record.Record, error) {
+	var r record.Record
+	if err := json.Unmarshal(d.Data, &r); err != nil {
+		return nil, fmt.Errorf("not a record: %w", err)
+	}
+	if r.Event.ID == "" {
+		return nil, errors.New("not a record: it has no event.id")
+	}
+	return &r, nil
+}
+
+// Result decodes a delivery of the results topic.
+func (d Delivery) Result() (*record.Record, error) {
+	var f finished
+	if err := json.Unmarshal(d.Data, &f); err != nil {
+		return nil, fmt.Errorf("not a result: %w", err)
+	}
+	if f.ID == "" || f.Verdict == "" {
+		return nil, errors.New("not a result: it lacks an id or a verdict")
+	}
+	return &record.Record{Event: f.Event, Result: f.Result, Received: f.Received, Ready: d.Time}, nil
+}
+
+// DeadLetter decodes a delivery of the dead topic.
+func (d Delivery) DeadLetter() (record.DeadLetter, error) {
+	var letter record.DeadLetter
+	if err := json.Unmarshal(d.Data, &letter); err != nil {
+		return letter, fmt.Errorf("not a dead letter: %w", err)
+	}
+	if letter.ID == "" {
+		return letter, errors.New("not a dead letter: it has no id")
+	}
+	return letter, nil
+}
+
+// Bury makes the live dead letter for a delivery that stage gives up on.
+func (d Delivery) Bury(stage, reason string) record.DeadLetter {
+	return record.DeadLetter{
+		ID: d.ID(), Time: d.Time.UTC(), Role: record.RoleLive,
+		Topic: d.Topic, Stage: stage, Reason: reason, Payload: d.Data,
+	}
+}
+
+func encode(topic, tenant, id string, value any) (Message, error) {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false) // Escaping would make markup up to six times as long.
+	if err := encoder.Encode(value); err != nil {
+		return Message{}, fmt.Errorf("encode %q for %s: %w", id, topic, err)
+	}
+	message := Message{Topic: topic, Data: bytes.TrimSuffix(data.Bytes(), []byte("\n"))}
+	if id != "" {
+		message.Key = tenant + "/" + id
+	}
+	return message, nil
+}

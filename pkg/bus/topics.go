@@ -1,0 +1,74 @@
+package bus
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// DefaultPrefix starts the name of every topic unless another prefix is set.
+const DefaultPrefix = "plumbline"
+
+// The consumer groups.
+const (
+	// GroupWorker runs the pipeline. It reads the responses topic and each stage's topic.
+	GroupWorker = "worker"
+	// GroupIntake reads the responses topic beside the worker, to count what was received.
+	GroupIntake = "intake"
+	// GroupSink stores the results topic and the dead topic.
+	GroupSink = "sink"
+)
+
+// Topics names the topics under one prefix. The zero value uses DefaultPrefix.
+type Topics struct {
+	Prefix string
+}
+
+var (
+	validPrefix = regexp.MustCompile(`^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$`)
+	notInToken  = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+)
+
+// Validate reports a prefix that a broker would refuse.
+func (t Topics) Validate() error {
+	if t.Prefix != "" && !validPrefix.MatchString(t.Prefix) {
+		return fmt.Errorf("the topic prefix %q must be words of letters, digits, - and _, joined by dots", t.Prefix)
+	}
+	return nil
+}
+
+// Responses takes events as plain JSON.
+func (t Topics) Responses() string { return t.name("responses") }
+
+// Results carries finished records; see Topics.Result.
+func (t Topics) Results() string { return t.name("results") }
+
+// Dead carries dead letters.
+func (t Topics) Dead() string { return t.name("dead") }
+
+// Stage holds the records that wait for a stage of a pipeline.
+func (t Topics) Stage(pipeline, stage string) string {
+	return t.name(notInToken.ReplaceAllString(pipeline, "_") + "." + notInToken.ReplaceAllString(stage, "_"))
+}
+
+// IsStage reports whether the topic has the form that Stage gives.
+func (t Topics) IsStage(topic string) bool {
+	rest, ok := strings.CutPrefix(topic, t.name(""))
+	return ok && strings.Count(rest, ".") == 1
+}
+
+// Groups lists the topics that every bus has, each with its groups.
+func (t Topics) Groups() map[string][]string {
+	return map[string][]string{
+		t.Responses(): {GroupWorker, GroupIntake},
+		t.Results():   {GroupSink},
+		t.Dead():      {GroupSink},
+	}
+}
+
+func (t Topics) name(suffix string) string {
+	if t.Prefix == "" {
+		return DefaultPrefix + "." + suffix
+	}
+	return t.Prefix + "." + suffix
+}
