@@ -1,0 +1,46 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+)
+
+// SetRetention sets how long results and dead letters are kept, counted from when the store first
+// met their id and not from the event's own time. Zero, which a new store has, keeps them for ever.
+// The setting is kept in the store, and what has expired stays gone when it is raised.
+//
+// Ids are remembered for ever, so an expired event that is sent again is not stored again.
+func (s *Store) SetRetention(ctx context.Context, retention time.Duration) error {
+	if retention != 0 && retention < time.Second {
+		return fmt.Errorf("the retention %s must be at least a second, or 0 to keep everything", retention)
+	}
+	const change = `INSERT INTO retention
+		SELECT max(number) + 1, {seconds:Int64}, assumeNotNull((SELECT start FROM retention_start))
+		FROM retention HAVING argMax(seconds, number) != {seconds:Int64}`
+	if err := s.conn.Exec(ctx, change, clickhouse.Named("seconds", int64(retention.Seconds()))); err != nil {
+		return fmt.Errorf("set the retention: %w", withoutURL(err))
+	}
+	return nil
+}
+
+// Expire frees the disk of each day that lies wholly past the retention. The views leave out
+// expired rows whether or not it is called.
+func (s *Store) Expire(ctx context.Context) error {
+	const query = `SELECT groupUniqArray(partition_id) FROM system.parts
+		WHERE database = currentDatabase() AND table = 'outcomes' AND active
+		AND max_time < (SELECT toStartOfDay(start) FROM retention_start)`
+	var days []string
+	if err := s.conn.QueryRow(ctx, query).Scan(&days); err != nil {
+		return fmt.Errorf("find expired results: %w", withoutURL(err))
+	}
+	for _, day := range days {
+		// By default ClickHouse refuses to drop a partition of more than 50 GB.
+		if err := s.conn.Exec(ctx, "ALTER TABLE outcomes DROP PARTITION ID ? SETTINGS max_partition_size_to_drop = 0", day); err != nil {
+			return fmt.Errorf("drop the results of %s: %w", day, withoutURL(err))
+		}
+	}
+	return nil
+}
