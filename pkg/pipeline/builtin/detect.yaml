@@ -1,0 +1,5 @@
+# Text signals, then the model where they leave doubt.
+name: detect
+stages:
+  - stage: sentencize
+  - stage: detect

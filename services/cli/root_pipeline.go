@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"plumbline/pkg/model/hub"
+	"plumbline/pkg/pipeline"
+)
+
+// addPipelineFlag adds --pipeline. The name stays empty unless the user gives one.
+func addPipelineFlag(cmd *cobra.Command, name *string) {
+	cmd.Flags().StringVar(name, "pipeline", "", fmt.Sprintf("a YAML file, or one of %s (default %s)",
+		strings.Join(pipeline.BuiltIn(), ", "), pipeline.Default))
+}
+
+// openPipeline loads a pipeline and opens its stages. An empty name means the default pipeline or,
+// with a warning to stderr, the fast one if the model hub cannot be reached. A pipeline that the user
+// named is never replaced.
+func openPipeline(ctx context.Context, name string, kinds []pipeline.Kind, stderr io.Writer) (*pipeline.Runner, error) {
+	loaded, err := pipeline.Load(cmp.Or(name, pipeline.Default), kinds)
+	if err != nil {
+		return nil, err
+	}
+	runner, err := loaded.Open(ctx)
+	if name != "" || !errors.Is(err, hub.ErrUnreachable) || ctx.Err() != nil {
+		return runner, err
+	}
+	fmt.Fprintf(stderr, `
+WARNING: the model could not be downloaded, so the %q pipeline runs in place of %q.
+WARNING: it uses text signals alone, which are less accurate, and it corrects nothing.
+WARNING: %s
+WARNING: run "plumbline pull" once the hub can be reached, or pass --pipeline %[1]s to choose this.
+
+`, pipeline.Fast, pipeline.Default, printable(err.Error()))
+	return openPipeline(ctx, pipeline.Fast, kinds, stderr)
+}
