@@ -67,28 +67,29 @@ func (b *Bus) ensure(ctx context.Context, topic string, groups []string) error {
 	config := stream.CachedInfo().Config
 	if slices.Contains(config.Subjects, unopened+topic) {
 		config.Subjects = []string{topic}
+		config.MaxBytes /= 2
 		_, err = b.js.UpdateStream(ctx, config)
 	}
 	return err
 }
 
-// createStream asks for less room until the server can promise it. It asks for a quarter as
-// much each time, which tends to leave some for the topics that come later.
+// createStream asks for less room until the server can promise it. It reserves twice what the
+// topic will keep, so that a small server has some left for the topics that come later.
 func (b *Bus) createStream(ctx context.Context, topic string) (natsjs.Stream, error) {
 	config := natsjs.StreamConfig{
 		Name: streamName(topic), Subjects: []string{unopened + topic}, Storage: natsjs.FileStorage,
-		Retention: natsjs.InterestPolicy, Discard: natsjs.DiscardNew, MaxBytes: b.options.TopicBytes,
+		Retention: natsjs.InterestPolicy, Discard: natsjs.DiscardNew, MaxBytes: 2 * b.options.TopicBytes,
 	}
 	if topic == b.options.Topics.Responses() {
-		config.MaxBytes = b.options.InputBytes
+		config.MaxBytes = 2 * b.options.InputBytes
 	}
-	for ; ; config.MaxBytes /= 4 {
+	for ; ; config.MaxBytes /= 2 {
 		stream, err := b.js.CreateStream(ctx, config)
 		if errors.Is(err, natsjs.ErrStreamNameAlreadyInUse) {
 			return b.js.Stream(ctx, config.Name)
 		}
 		noRoom := hasCode(err, codeStorageExceeded, codeAccountStorageExceeded, codeInsufficientResources)
-		if !noRoom || config.MaxBytes/4 < 2*int64(b.MaxMessage()) {
+		if !noRoom || config.MaxBytes/4 < int64(b.MaxMessage()) {
 			return stream, err
 		}
 	}

@@ -1,0 +1,178 @@
+package jetstream_test
+
+import (
+	"errors"
+	"io/fs"
+	"net"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+
+	"plumbline/internal/testenv"
+	"plumbline/pkg/bus"
+	"plumbline/pkg/bus/bustest"
+	"plumbline/pkg/bus/jetstream"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func startServer(t *testing.T, dir string) *jetstream.Server {
+	t.Helper()
+	s, err := jetstream.StartServer(t.Context(), jetstream.ServerOptions{Dir: dir, Listen: "127.0.0.1:0"})
+	must(t, err)
+	t.Cleanup(s.Close)
+	return s
+}
+
+func open(t *testing.T, s *jetstream.Server, options jetstream.Options) *jetstream.Bus {
+	t.Helper()
+	b, err := s.Open(t.Context(), options)
+	must(t, err)
+	t.Cleanup(func() { _ = b.Close() })
+	return b
+}
+
+// finish fetches and acknowledges n messages of the responses topic for each of its groups.
+func finish(t *testing.T, b bus.Bus, n int) {
+	t.Helper()
+	topic := b.Topics().Responses()
+	for _, group := range b.Topics().Groups()[topic] {
+		subscription, err := b.Subscribe(t.Context(), topic, group)
+		must(t, err)
+		for left := n; left > 0; {
+			batch, err := subscription.Fetch(t.Context(), left)
+			must(t, err)
+			must(t, subscription.Ack(t.Context(), batch))
+			left -= len(batch)
+		}
+		must(t, subscription.Close())
+	}
+}
+
+func filler(b bus.Bus, n, size int) []bus.Message {
+	messages := make([]bus.Message, n)
+	for i := range messages {
+		messages[i] = bus.Message{Topic: b.Topics().Responses(), Data: make([]byte, size)}
+	}
+	return messages
+}
+
+func TestConformance(t *testing.T) {
+	bustest.Run(t, func(t *testing.T) bustest.Broker {
+		dir := t.TempDir()
+		s := startServer(t, dir)
+		options := jetstream.Options{Lease: 2 * time.Second, Topics: bus.Topics{Prefix: "team.checks"}}
+		return bustest.Broker{
+			Lease: options.Lease,
+			Connect: func() bus.Bus {
+				b, err := jetstream.Open(t.Context(), s.URL(), options)
+				must(t, err)
+				return b
+			},
+			Restart: func() {
+				s.Close()
+				s = startServer(t, dir)
+			},
+		}
+	})
+}
+
+func TestFullTopicRefusesUntilDrained(t *testing.T) {
+	b := open(t, startServer(t, t.TempDir()), jetstream.Options{InputBytes: 100_000})
+	err := b.Publish(t.Context(), filler(b, 20, 10_000)...)
+	refusal, ok := errors.AsType[*bus.PublishError](err)
+	if !ok || !errors.Is(err, bus.ErrFull) {
+		t.Fatalf("got %v, want a PublishError with ErrFull", err)
+	}
+	stored, err := b.Lag(t.Context(), b.Topics().Responses(), bus.GroupWorker)
+	must(t, err)
+	if stored == 0 || int(stored)+len(refusal.Unconfirmed) != 20 {
+		t.Fatalf("%d stored and %d refused, of 20", stored, len(refusal.Unconfirmed))
+	}
+	finish(t, b, int(stored))
+	testenv.Eventually(t, "room for more", func() bool { return b.Publish(t.Context(), filler(b, 1, 10_000)...) == nil })
+}
+
+func TestFinishedMessagesFreeTheirDisk(t *testing.T) {
+	dir := t.TempDir()
+	used := func() (total int64) {
+		_ = filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error {
+			if err == nil {
+				total += info.Size()
+			}
+			return nil
+		})
+		return total
+	}
+	b := open(t, startServer(t, dir), jetstream.Options{})
+	must(t, b.Publish(t.Context(), filler(b, 100, 100_000)...))
+	if used() < 10_000_000 {
+		t.Fatalf("only %d bytes are on disk after a confirmed publish", used())
+	}
+	finish(t, b, 100)
+	testenv.Eventually(t, "an empty folder", func() bool { return used() < 1_000_000 })
+}
+
+func TestPlainPublishIsStored(t *testing.T) {
+	s := startServer(t, t.TempDir())
+	b := open(t, s, jetstream.Options{})
+	conn, err := nats.Connect(s.URL())
+	must(t, err)
+	defer conn.Close()
+	must(t, conn.Publish("plumbline.responses", []byte(`{"response": "Hello."}`)))
+	testenv.Eventually(t, "a stored message", func() bool {
+		lag, err := b.Lag(t.Context(), b.Topics().Responses(), bus.GroupWorker)
+		return err == nil && lag == 1
+	})
+}
+
+func TestPortInUseFailsTheStart(t *testing.T) {
+	taken, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	must(t, err)
+	defer taken.Close()
+	_, err = jetstream.StartServer(t.Context(), jetstream.ServerOptions{Dir: t.TempDir(), Listen: taken.Addr().String()})
+	if err == nil || !strings.Contains(err.Error(), "address already in use") {
+		t.Errorf("got %v, want the address in use", err)
+	}
+}
+
+func startExternal(t *testing.T, options *server.Options) string {
+	t.Helper()
+	options.Host, options.Port, options.NoSigs, options.StoreDir = "127.0.0.1", server.RANDOM_PORT, true, t.TempDir()
+	s, err := server.NewServer(options)
+	must(t, err)
+	s.Start()
+	t.Cleanup(s.Shutdown)
+	if !s.ReadyForConnections(30 * time.Second) {
+		t.Fatal("the server did not start")
+	}
+	return s.ClientURL()
+}
+
+func TestSmallExternalServerStillFitsEveryTopic(t *testing.T) {
+	b, err := jetstream.Open(t.Context(), startExternal(t, &server.Options{JetStream: true, JetStreamMaxStore: 1 << 30}), jetstream.Options{})
+	must(t, err)
+	defer b.Close()
+	for _, stage := range []string{"detect", "correct", "recheck"} {
+		must(t, b.Declare(t.Context(), b.Topics().Stage("p", stage), bus.GroupWorker))
+	}
+	if b.MaxMessage() != 1<<20 {
+		t.Errorf("MaxMessage is %d, want the server's 1 MiB", b.MaxMessage())
+	}
+}
+
+func TestServerWithoutJetStreamIsNamed(t *testing.T) {
+	_, err := jetstream.Open(t.Context(), startExternal(t, &server.Options{}), jetstream.Options{})
+	if err == nil || !strings.Contains(err.Error(), "--jetstream") {
+		t.Errorf("got %v, want advice to turn JetStream on", err)
+	}
+}
