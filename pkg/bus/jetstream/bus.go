@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -33,6 +34,8 @@ type Bus struct {
 	options  Options
 	opened   time.Time
 	embedded bool
+	// recovering counts the subscriptions that hold work of an earlier run.
+	recovering atomic.Int32
 }
 
 var _ bus.Bus = (*Bus)(nil)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -26,8 +27,9 @@ const (
 type subscription struct {
 	bus      *Bus
 	consumer natsjs.Consumer
-	fetched  bool
 	stop     context.CancelFunc
+
+	fetched, recovering bool // see awaitCounted
 
 	mu   sync.Mutex
 	held map[string]natsjs.Msg // by position
@@ -114,16 +116,35 @@ func (s *subscription) hold(message natsjs.Msg) (bus.Delivery, int, error) {
 	}, int(min(meta.NumPending, 1<<30)), nil
 }
 
-// awaitCounted gives an embedded server time to write down a delivery that may be what killed the
-// previous run. The server dies with its worker, and Attempt would otherwise never grow.
+// awaitCounted gives an embedded server time to write down deliveries and acknowledgements while
+// the work of an earlier run is being taken up. The server dies with its worker, so a message that
+// kills at once would otherwise never have its attempts counted, and be published anew by the hop
+// before it.
 func (s *subscription) awaitCounted(ctx context.Context, batch []bus.Delivery) {
-	suspect := !s.fetched || batch[0].Attempt > 1
+	if !s.bus.embedded {
+		return
+	}
+	inherited := slices.ContainsFunc(batch, func(d bus.Delivery) bool {
+		return d.Time.Before(s.bus.opened) && (d.Attempt > 1 || !s.fetched)
+	})
 	s.fetched = true
-	if s.bus.embedded && suspect && batch[0].Time.Before(s.bus.opened) {
+	if inherited && !s.recovering {
+		s.recovering = true
+		s.bus.recovering.Add(1)
+	}
+	if s.bus.recovering.Load() > 0 {
 		select {
 		case <-ctx.Done():
 		case <-time.After(stateFlush):
 		}
+	}
+}
+
+// endRecovery is called when the subscription holds nothing more.
+func (s *subscription) endRecovery() {
+	if s.recovering {
+		s.recovering = false
+		time.AfterFunc(stateFlush/2, func() { s.bus.recovering.Add(-1) })
 	}
 }
 
@@ -148,6 +169,9 @@ func (s *subscription) Ack(ctx context.Context, deliveries []bus.Delivery) error
 		}
 		s.mu.Lock()
 		delete(s.held, delivery.Position)
+		if len(s.held) == 0 {
+			s.endRecovery()
+		}
 		s.mu.Unlock()
 	}
 	return nil
@@ -174,6 +198,7 @@ func (s *subscription) Close() error {
 	s.stop()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.endRecovery()
 	if len(s.held) == 0 {
 		return nil
 	}

@@ -1,0 +1,194 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"plumbline/pkg/bus"
+	"plumbline/pkg/pipeline"
+	"plumbline/pkg/record"
+)
+
+// retryPauses come before the second and third try of a record whose stage failed.
+var retryPauses = []time.Duration{100 * time.Millisecond, 500 * time.Millisecond}
+
+// terms is what a processor must know beside its pipeline. A trial process is sent them.
+type terms struct {
+	Revision   string
+	Topics     bus.Topics
+	MaxMessage int
+}
+
+// processor turns each delivery into the one message that follows it. It has no connection to the bus.
+type processor struct {
+	terms
+	runner *pipeline.Runner
+	// inputs holds the topic that each hop reads.
+	inputs  []string
+	metrics *metrics
+}
+
+func newProcessor(runner *pipeline.Runner, terms terms) *processor {
+	inputs := []string{terms.Topics.Responses()}
+	for _, hop := range runner.Hops[1:] {
+		inputs = append(inputs, terms.Topics.Stage(runner.Name, hop.Name))
+	}
+	return &processor{terms: terms, runner: runner, inputs: inputs, metrics: newMetrics()}
+}
+
+// job is a delivery and its record.
+type job struct {
+	delivery bus.Delivery
+	record   *record.Record
+}
+
+// process takes deliveries of one topic. A record that another pipeline or revision began is
+// started again and taken to its end at once: handing it on could block on the very topic that it
+// is being read from.
+func (p *processor) process(ctx context.Context, batch []bus.Delivery) ([]bus.Message, error) {
+	if len(batch) == 0 {
+		return nil, nil
+	}
+	hop := slices.Index(p.inputs, batch[0].Topic)
+	var letters []bus.Message
+	var current, stale []job
+	for _, delivery := range batch {
+		rec, err := p.decode(delivery)
+		switch {
+		case err != nil:
+			letter, err := p.bury(delivery, err.Error())
+			if err != nil {
+				return nil, err
+			}
+			letters = append(letters, letter)
+		case hop == 0 || hop > 0 && rec.Result.Revision == p.Revision && rec.Result.Pipeline == p.runner.Name:
+			current = append(current, job{delivery, rec})
+		default:
+			stale = append(stale, job{delivery, record.New(rec.Event, rec.Received)})
+		}
+	}
+	advanced, err := p.advance(ctx, current, hop, hop)
+	if err != nil {
+		return nil, err
+	}
+	restarted, err := p.advance(ctx, stale, 0, len(p.inputs)-1)
+	if err != nil {
+		return nil, err
+	}
+	p.metrics.restarted.Add(float64(len(stale)))
+	return slices.Concat(letters, advanced, restarted), nil
+}
+
+func (p *processor) decode(delivery bus.Delivery) (*record.Record, error) {
+	if delivery.Topic == p.Topics.Responses() {
+		return delivery.Event()
+	}
+	return delivery.Record()
+}
+
+// advance takes the jobs through the hops from first to last, and returns the message that hands on each.
+func (p *processor) advance(ctx context.Context, jobs []job, first, last int) ([]bus.Message, error) {
+	if len(jobs) == 0 {
+		return nil, nil
+	}
+	records, logged := make([]*record.Record, len(jobs)), make([]int, len(jobs))
+	for i, j := range jobs {
+		records[i], logged[i] = j.record, len(j.record.Result.Stages)
+	}
+	for hop := first; hop <= last; hop++ {
+		if err := p.runHop(ctx, hop, records); err != nil {
+			return nil, err
+		}
+	}
+	messages := make([]bus.Message, len(jobs))
+	for i, j := range jobs {
+		p.metrics.observe(j.record.Result.Stages[logged[i]:])
+		var err error
+		if messages[i], err = p.handOn(j, p.runner.Next(last, j.record)); err != nil {
+			return nil, err
+		}
+	}
+	return messages, nil
+}
+
+// runHop tries the records that fail again after each pause, and then lets the failure stand.
+func (p *processor) runHop(ctx context.Context, hop int, records []*record.Record) error {
+	for _, pause := range retryPauses {
+		failures, err := p.runner.TryHop(ctx, hop, records)
+		if err != nil {
+			return err
+		}
+		var failed []*record.Record
+		for i, failure := range failures {
+			if failure != nil {
+				failed = append(failed, records[i])
+			}
+		}
+		if records = failed; len(records) == 0 {
+			return nil
+		}
+		p.metrics.retries.WithLabelValues(p.runner.Hops[hop].Name).Add(float64(len(records)))
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+	return p.runner.RunHop(ctx, hop, records)
+}
+
+// handOn encodes the record for the hop next. One that the bus cannot carry ends as an error
+// result or, if its event alone is too much, as a dead letter.
+func (p *processor) handOn(j job, next int) (bus.Message, error) {
+	message, err := p.encode(j.record, next)
+	if err == nil {
+		return message, nil
+	}
+	failed := record.New(j.record.Event, j.record.Received)
+	failed.Result.Pipeline, failed.Result.Revision = p.runner.Name, p.Revision
+	failed.Result.Stages = j.record.Result.Stages
+	failed.Result.Verdict, failed.Result.Reason = record.Error, err.Error()
+	if p.runner.Gives(pipeline.Correction) {
+		failed.Result.Corrected = &failed.Event.Response
+	}
+	if message, err = p.encode(failed, len(p.inputs)); err != nil {
+		return p.bury(j.delivery, err.Error())
+	}
+	return message, nil
+}
+
+func (p *processor) encode(rec *record.Record, next int) (message bus.Message, err error) {
+	finished := next == len(p.inputs)
+	if finished {
+		message, err = p.Topics.Result(rec)
+	} else {
+		message, err = bus.RecordMessage(p.inputs[next], rec)
+	}
+	if err == nil && len(message.Data) > p.MaxMessage {
+		err = fmt.Errorf("the event and its findings take %d bytes, and the bus carries at most %d", len(message.Data), p.MaxMessage)
+	}
+	if err == nil && finished {
+		p.metrics.results.WithLabelValues(string(rec.Result.Verdict)).Inc()
+	}
+	return message, err
+}
+
+// bury makes the delivery's dead letter, under its event's ID if that can be read.
+func (p *processor) bury(delivery bus.Delivery, reason string) (bus.Message, error) {
+	stage := p.runner.Hops[max(slices.Index(p.inputs, delivery.Topic), 0)].Name
+	letter := delivery.Bury(stage, reason)
+	letter.Pipeline = p.runner.Name
+	if rec, err := p.decode(delivery); err == nil {
+		letter.ID, letter.Tenant = rec.Event.ID, rec.Event.Tenant
+	}
+	p.metrics.deadLetters.WithLabelValues(stage).Inc()
+	message, err := p.Topics.DeadLetter(letter)
+	if err != nil || len(message.Data) <= p.MaxMessage {
+		return message, err
+	}
+	letter.Payload = letter.Payload[:min(len(letter.Payload), p.MaxMessage/2)]
+	letter.Reason += fmt.Sprintf("; only the first %d of its %d bytes fit in this dead letter", len(letter.Payload), len(delivery.Data))
+	return p.Topics.DeadLetter(letter)
+}

@@ -1,0 +1,125 @@
+package worker_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"plumbline/pkg/bus"
+	"plumbline/pkg/bus/jetstream"
+	"plumbline/pkg/record"
+	"plumbline/services/worker"
+)
+
+const (
+	roleVariable = "WORKER_TEST_ROLE"
+	dirVariable  = "WORKER_TEST_DIR"
+)
+
+var shortLease = jetstream.Options{Lease: 500 * time.Millisecond}
+
+func TestMain(m *testing.M) {
+	if os.Getenv(roleVariable) != "trial" {
+		os.Exit(m.Run())
+	}
+	if err := worker.ServeTrial(context.Background(), openPipeline(threeHops)); err != nil {
+		os.Exit(1)
+	}
+}
+
+// self is this test binary in a role.
+func self(ctx context.Context, role string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, os.Args[0], args...) //nolint:gosec // The test binary itself.
+	cmd.Env = append(os.Environ(), roleVariable+"="+role, "GORACE=atexit_sleep_ms=0")
+	return cmd
+}
+
+func trial() *exec.Cmd { return self(context.Background(), "trial") }
+
+// abandon delivers the responses topic's n messages five times to members that never finish them.
+func (r *rig) abandon(n int) {
+	for range 5 {
+		subscription, err := r.Subscribe(r.t.Context(), r.Topics().Responses(), bus.GroupWorker)
+		must(r.t, err)
+		for left := n; left > 0; {
+			batch, err := subscription.Fetch(r.t.Context(), left)
+			must(r.t, err)
+			left -= len(batch)
+		}
+		must(r.t, subscription.Close())
+	}
+}
+
+func TestOnlyTheKillerAmongSuspectsIsBlamed(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, t.TempDir(), jetstream.Options{})
+	r.send("before", "cut:crash", "after")
+	r.abandon(3)
+	r.work(threeHops, worker.Settings{Trial: trial})
+
+	got := r.results(2)
+	for _, id := range []string{"before", "after"} {
+		if got[id] == nil || stageNames(got[id]) != "cut judge mend" {
+			t.Errorf("%s: got %+v", id, got[id])
+		}
+	}
+	r.awaitLag(r.Topics().Responses(), 0)
+	letters := r.letters(1)
+	if len(letters) != 1 || letters[0].ID != "cut:crash" || !strings.Contains(letters[0].Reason, "kills its worker: panic: as ordered") {
+		t.Errorf("got %+v", letters)
+	}
+}
+
+func TestNobodyIsBlamedWhenNoTrialCanStart(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, t.TempDir(), jetstream.Options{})
+	r.send("innocent")
+	r.abandon(1)
+	r.work("stages: [{stage: judge}]", worker.Settings{Trial: trial}) // The child opens another revision.
+	if rec := r.results(1)["innocent"]; rec.Result.Verdict != record.Supported || stageNames(rec) != "judge" {
+		t.Errorf("got %+v", rec.Result)
+	}
+}
+
+// The broker is in the process that dies, as it is under "plumbline up".
+func TestKillerEndsAsADeadLetterAfterRestarts(t *testing.T) {
+	t.Parallel()
+	if os.Getenv(roleVariable) == "worker" {
+		r := newRig(t, os.Getenv(dirVariable), shortLease)
+		r.work(threeHops, worker.Settings{Trial: trial})
+		r.awaitLag(r.Topics().Responses(), 0)
+		r.awaitLag(r.Topics().Stage("three", "judge"), 0)
+		return
+	}
+	dir := t.TempDir()
+	r := newRig(t, dir, shortLease)
+	r.send(numbered(10)...)
+	r.send("judge:kill")
+	r.stop()
+
+	for deaths := 0; ; deaths++ {
+		cmd := self(t.Context(), "worker", "-test.run=^"+t.Name()+"$")
+		cmd.Env = append(cmd.Env, dirVariable+"="+dir)
+		output, err := cmd.CombinedOutput()
+		if err == nil && deaths > 0 {
+			t.Log("deaths:", deaths)
+			break
+		}
+		if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.Exited() || deaths == 20 {
+			t.Fatalf("after %d deaths: %v\n%s", deaths, err, output)
+		}
+	}
+
+	r = newRig(t, dir, shortLease)
+	r.work(threeHops, worker.Settings{Trial: trial})
+	r.results(10)
+	for _, letter := range r.letters(1) {
+		if letter.ID != "judge:kill" || letter.Stage != "judge" || !strings.Contains(letter.Reason, "signal: killed") {
+			t.Errorf("got %+v", letter)
+		}
+	}
+}

@@ -1,0 +1,186 @@
+package worker_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"plumbline/internal/testenv"
+	"plumbline/pkg/bus"
+	"plumbline/pkg/bus/jetstream"
+	"plumbline/pkg/record"
+	"plumbline/services/worker"
+)
+
+func TestFailuresFollowTheRuleAndSpareTheirBatch(t *testing.T) {
+	t.Parallel()
+	r, good := newRig(t, t.TempDir(), jetstream.Options{}), numbered(60)
+	r.send(good[:30]...)
+	r.send("judge:fail", "judge:fail once", "mend:fail")
+	r.send(good[30:]...)
+	r.work(threeHops, worker.Settings{})
+
+	got := r.results(63)
+	for _, id := range append(good, "judge:fail once") {
+		if rec := got[id]; rec.Result.Verdict != record.Supported || stageNames(rec) != "cut judge mend" {
+			t.Errorf("%s: got %+v", id, rec.Result)
+		}
+	}
+	if result := got["judge:fail"].Result; result.Verdict != record.Error || !strings.Contains(result.Reason, "as ordered") {
+		t.Errorf("a failed detector gave %+v", result)
+	}
+	if result := got["mend:fail"].Result; result.Verdict != record.Supported || result.CorrectionError == "" || *result.Corrected != "mend:fail" {
+		t.Errorf("a failed corrector gave %+v", result)
+	}
+}
+
+func TestUndecodableMessagesBecomeDeadLetters(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, t.TempDir(), jetstream.Options{})
+	r.work(threeHops, worker.Settings{})
+	want := map[string]struct{ topic, stage, reason string }{
+		"\xff{":           {r.Topics().Responses(), "cut", ""},
+		`{"response": 7}`: {r.Topics().Responses(), "cut", "response"},
+		"{}":              {r.Topics().Stage("three", "mend"), "mend", "not a record"},
+	}
+	for data, w := range want {
+		r.publish(w.topic, data)
+	}
+	for _, letter := range r.letters(len(want)) {
+		w := want[string(letter.Payload)]
+		if letter.Topic != w.topic || letter.Stage != w.stage || letter.Reason == "" || !strings.Contains(letter.Reason, w.reason) {
+			t.Errorf("got %+v, want %+v", letter, w)
+		}
+	}
+}
+
+func TestLargeMessages(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, t.TempDir(), jetstream.Options{})
+	r.work("stages: [{stage: judge}, {stage: mend}]", worker.Settings{})
+	const frame = `{"id":"largest","response":"%s"}`
+	response := strings.Repeat("<", record.MaxEventBytes-len(frame)+2)
+	r.publish(r.Topics().Responses(), fmt.Sprintf(frame, response))
+	r.publish(r.Topics().Responses(), fmt.Sprintf(frame, response+"<"))
+	r.send("judge:swell")
+
+	got := r.results(2)
+	if result := got["largest"].Result; result.Verdict != record.Supported || *result.Corrected != response {
+		t.Errorf("the largest event gave %s: %s", result.Verdict, result.Reason)
+	}
+	if result := got["judge:swell"].Result; result.Verdict != record.Error || !strings.Contains(result.Reason, "the bus carries at most") {
+		t.Errorf("findings too large for the bus gave %s: %s", result.Verdict, result.Reason)
+	}
+	if letter := r.letters(1)[0]; len(letter.Payload) != record.MaxEventBytes+1 || !strings.Contains(letter.Reason, "8 MB") {
+		t.Errorf("one byte more gave a dead letter of %d bytes: %s", len(letter.Payload), letter.Reason)
+	}
+
+	r.publish(r.Topics().Responses(), strings.Repeat("x", r.MaxMessage()))
+	if letter := r.letters(1)[0]; !strings.Contains(letter.Reason, fmt.Sprint("only the first ", len(letter.Payload))) {
+		t.Errorf("a dead letter was cut to %d bytes with the reason %q", len(letter.Payload), letter.Reason)
+	}
+}
+
+func TestSmallTopicsHoldBackEarlierStagesAndLoseNothing(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, t.TempDir(), jetstream.Options{TopicBytes: 20_000})
+	r.send(numbered(200)...)
+	r.work(threeHops, worker.Settings{})
+	r.results(200)
+	r.awaitLag(r.Topics().Responses(), 0)
+}
+
+func TestOneEndlessAnswerHoldsUpNoStage(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, t.TempDir(), jetstream.Options{})
+	r.work(threeHops, worker.Settings{})
+	r.send("judge:hang")
+	r.awaitLag(r.Topics().Stage("three", "judge"), 1)
+	r.send(numbered(20)...)
+	if got := r.results(20); got["judge:hang"] != nil {
+		t.Error("the endless answer got a result")
+	}
+}
+
+func TestWorkOfAnEarlierPipelineIsStartedAgain(t *testing.T) {
+	t.Parallel()
+	for name, next := range map[string]struct{ source, stages string }{
+		"another name":     {"name: other\nstages: [{stage: cut}]", "cut"},
+		"another revision": {"name: three\nstages: [{stage: judge}, {stage: mend, when: 'false'}]", "judge"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, t.TempDir(), jetstream.Options{})
+			stop := r.work(threeHops, worker.Settings{})
+			r.send("mend:hang")
+			r.awaitLag(r.Topics().Stage("three", "mend"), 1)
+			stop()
+
+			r.work(next.source, worker.Settings{})
+			rec := r.results(1)["mend:hang"]
+			if stageNames(rec) != next.stages || rec.Result.Revision != openPipeline(next.source).Revision {
+				t.Errorf("got %+v", rec.Result)
+			}
+			r.awaitLag(r.Topics().Stage("three", "mend"), 0)
+		})
+	}
+}
+
+func TestWorkerGivesTheIDThatIntakeSees(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, t.TempDir(), jetstream.Options{})
+	r.work(threeHops, worker.Settings{})
+	r.publish(r.Topics().Responses(), `{"response": "same"}`)
+	r.publish(r.Topics().Responses(), `{"response": "same"}`)
+	got := r.results(2)
+	intake, err := r.Subscribe(t.Context(), r.Topics().Responses(), bus.GroupIntake)
+	must(t, err)
+	defer intake.Close()
+	batch, err := intake.Fetch(t.Context(), 1)
+	must(t, err)
+	if got[batch[0].ID()] == nil {
+		t.Errorf("no result has the ID %s", batch[0].ID())
+	}
+}
+
+func TestMetrics(t *testing.T) {
+	t.Parallel()
+	r, registry := newRig(t, t.TempDir(), jetstream.Options{}), prometheus.NewRegistry()
+	r.work(threeHops, worker.Settings{Metrics: registry})
+	r.send("fine", "judge:fail once")
+	r.results(2)
+	r.send("mend:hang")
+	r.publish(r.Topics().Responses(), "{")
+
+	for series, want := range map[string]float64{
+		"plumbline_worker_results_total supported": 2,
+		"plumbline_stage_dead_letters_total cut":   1,
+		"plumbline_stage_run_seconds judge":        3,
+		"plumbline_stage_wait_seconds mend":        2,
+		"plumbline_stage_lag mend":                 1,
+		"plumbline_stage_lag judge":                0,
+	} {
+		testenv.Eventually(t, fmt.Sprint(series, " to be ", want), func() bool {
+			got, ok := gather(t, registry)[series]
+			return ok && got == want
+		})
+	}
+}
+
+// gather gives each series' value, or a histogram's count, under its name and its one label.
+func gather(t *testing.T, registry *prometheus.Registry) map[string]float64 {
+	t.Helper()
+	families, err := registry.Gather()
+	must(t, err)
+	values := map[string]float64{}
+	for _, family := range families {
+		for _, m := range family.GetMetric() {
+			for _, label := range m.GetLabel() {
+				values[family.GetName()+" "+label.GetValue()] = m.GetCounter().GetValue() + m.GetGauge().GetValue() + float64(m.GetHistogram().GetSampleCount())
+			}
+		}
+	}
+	return values
+}
