@@ -73,7 +73,7 @@ func Load(nameOrPath string, kinds []Kind) (*Pipeline, error) {
 	if source, err := builtInFiles.ReadFile("builtin/" + nameOrPath + ".yaml"); err == nil {
 		return Parse(nameOrPath+".yaml", source, kinds)
 	}
-	source, err := os.ReadFile(nameOrPath) //nolint:gosec // The user names the file.
+	source, err := os.ReadFile(nameOrPath)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("the pipeline %q is neither a file nor built in; %s", nameOrPath, suggest(nameOrPath, BuiltIn()))
 	}

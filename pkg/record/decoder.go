@@ -39,7 +39,7 @@ var decoders = sync.Pool{New: func() any { return new(decoder) }}
 var halfSurrogates = jsontext.AllowInvalidUTF8(true)
 
 func newDecoder(data []byte) *decoder {
-	d := decoders.Get().(*decoder) //nolint:errcheck,forcetypeassert // The pool holds nothing else.
+	d := decoders.Get().(*decoder)
 	d.data, d.badByte, d.path, d.err = data, firstInvalidByte(data), d.path[:0], nil
 	d.source = *bytes.NewBuffer(data)
 	d.json.Reset(&d.source, halfSurrogates)

@@ -22,7 +22,8 @@ const (
 
 func commands() []*cobra.Command {
 	return []*cobra.Command{
-		// One line for each command, in the order of the help text.
+		// One line for each command.
+		newCheckCommand(),
 	}
 }
 
