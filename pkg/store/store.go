@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"sync"
 	"time"
 
@@ -121,9 +122,9 @@ const (
 	codeUnknownDatabase = 81
 )
 
-func hasCode(err error, code int32) bool {
+func hasCode(err error, codes ...int32) bool {
 	exception, ok := errors.AsType[*clickhouse.Exception](err)
-	return ok && exception.Code == code
+	return ok && slices.Contains(codes, exception.Code)
 }
 
 // withoutURL drops the request's URL from an error: it can hold a password and users' text.

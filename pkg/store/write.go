@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -13,6 +14,15 @@ import (
 
 	"plumbline/pkg/record"
 )
+
+// ErrRejected means that ClickHouse refused the values of some row. Writing the same batch again
+// cannot help, but writing it in parts finds the row.
+var ErrRejected = errors.New("the store rejected a row")
+
+// rejections are the ClickHouse errors that blame a row: CANNOT_PARSE_TEXT, CANNOT_CONVERT_TYPE,
+// INCORRECT_DATA, TOO_LARGE_ARRAY_SIZE, TOO_LARGE_STRING_SIZE, VALUE_IS_OUT_OF_RANGE_OF_DATA_TYPE
+// and VIOLATED_CONSTRAINT.
+var rejections = []int32{6, 70, 117, 128, 131, 321, 469}
 
 // Batch is what one Write stores. The zero Batch is empty.
 type Batch struct {
@@ -175,5 +185,9 @@ func insert[Row row](ctx context.Context, conn driver.Conn, table string, rows [
 			return err
 		}
 	}
-	return batch.Send()
+	err = batch.Send()
+	if hasCode(err, rejections...) {
+		return fmt.Errorf("%w: %w", ErrRejected, err)
+	}
+	return err
 }

@@ -37,11 +37,15 @@ type Options struct {
 	Data string
 	// Library is the path of libchdb.
 	Library string
+	// Brief is for a command that will soon close the store again. Other processes cannot Dial it,
+	// so they wait for the folder and are not cut off midway.
+	Brief bool
 }
 
 // Server is a running ClickHouse. A process can have one at a time.
 type Server struct {
 	data   string
+	socket string
 	lock   *flock.Flock
 	engine *engine
 	http   *http.Server
@@ -62,7 +66,10 @@ func Open(ctx context.Context, options Options) (*Server, error) {
 	if !running.CompareAndSwap(false, true) {
 		return nil, errors.Join(errors.New("this process already runs an embedded store: close that one first"), lock.Close())
 	}
-	s := &Server{data: data, lock: lock}
+	s := &Server{data: data, socket: filepath.Join(storeFolder(data), sharedSocket), lock: lock}
+	if options.Brief {
+		s.socket = filepath.Join(storeFolder(data), briefSocket)
+	}
 	if err := s.start(ctx, options.Library); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -114,7 +121,7 @@ func (s *Server) start(ctx context.Context, library string) error {
 	if err != nil {
 		return fmt.Errorf("cannot open the store in %s (%w): check that its disk has room and that its files are yours", s.data, err)
 	}
-	listener, err := listen(ctx, s.data)
+	listener, err := listen(ctx, s.socket)
 	if err != nil {
 		return fmt.Errorf("cannot create the store's socket in %s (%w): choose a folder on a local disk with --data", s.data, err)
 	}
@@ -124,14 +131,14 @@ func (s *Server) start(ctx context.Context, library string) error {
 }
 
 // Dial connects to the server. It fits store.Options.
-func (s *Server) Dial(ctx context.Context) (net.Conn, error) { return Dial(ctx, s.data) }
+func (s *Server) Dial(ctx context.Context) (net.Conn, error) { return dial(ctx, s.socket) }
 
-// Close drops every client, waits for running statements to end, and frees the folder.
+// Close drops every client, stops running queries, lets inserts end, and frees the folder.
 // It may be called again.
 func (s *Server) Close() (err error) {
 	s.once.Do(func() {
 		if s.http != nil {
-			err = errors.Join(s.http.Close(), removeSocket(s.data))
+			err = errors.Join(s.http.Close(), removeSocket(s.socket))
 		}
 		if s.engine != nil {
 			s.engine.stop()

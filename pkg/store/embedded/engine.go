@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 
 	"plumbline/pkg/store/embedded/internal/chdb"
 )
@@ -58,6 +60,7 @@ func (e *engine) serve(out *reply, r *http.Request) error {
 	}
 	defer conn.Close()
 	options := r.URL.Query()
+	options.Set("log_comment", out.tag)
 	parameters, err := applyOptions(conn, options)
 	if err != nil {
 		return err
@@ -70,10 +73,38 @@ func (e *engine) serve(out *reply, r *http.Request) error {
 		return err
 	}
 	query := chdb.Query{SQL: options.Get("query") + string(sql), Format: out.format, Parameters: parameters}
+	defer e.killWhenGone(r.Context(), out.tag)()
 	if streamedFormat.MatchString(query.Format) {
 		return conn.Stream(query, out.write)
 	}
 	return conn.Run(query, out.write)
+}
+
+// killWhenGone stops the query with the given log_comment once ctx ends, until finished is called.
+func (e *engine) killWhenGone(ctx context.Context, tag string) (finished func()) {
+	done, killed := make(chan struct{}), make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		defer close(killed)
+		conn, err := e.lib.Connect(e.arguments...)
+		if err != nil {
+			return
+		}
+		defer conn.Close()
+		for { // The query may not have started yet.
+			select {
+			case <-done:
+				return
+			case <-time.After(50 * time.Millisecond):
+				_ = conn.Exec("KILL QUERY WHERE Settings['log_comment'] = '" + tag + "' ASYNC")
+			}
+		}
+	})
+	return func() {
+		close(done)
+		if !stop() {
+			<-killed
+		}
+	}
 }
 
 var (
@@ -105,7 +136,7 @@ func applyOptions(conn *chdb.Conn, options url.Values) (map[string]string, error
 		statements = append(statements, "SET "+strings.Join(settings, ", "))
 	}
 	for _, statement := range statements {
-		if err := conn.Run(chdb.Query{SQL: statement, Format: "Null"}, func([]byte) error { return nil }); err != nil {
+		if err := conn.Exec(statement); err != nil {
 			return nil, err
 		}
 	}

@@ -10,14 +10,19 @@ import (
 )
 
 const (
-	socketName = "sql.sock"
+	sharedSocket = "sql.sock"
+	briefSocket  = "brief.sock"
 	// maxSocketPath is the longest path that both macOS and Linux take for a socket.
 	maxSocketPath = 103
 )
 
 // Dial connects to the store of whichever process has the data folder open.
-func Dial(ctx context.Context, data string) (conn net.Conn, err error) {
-	err = withSocketPath(data, func(path string) error {
+func Dial(ctx context.Context, data string) (net.Conn, error) {
+	return dial(ctx, filepath.Join(storeFolder(data), sharedSocket))
+}
+
+func dial(ctx context.Context, socket string) (conn net.Conn, err error) {
+	err = withShortPath(socket, func(path string) error {
 		conn, err = new(net.Dialer).DialContext(ctx, "unix", path)
 		return err
 	})
@@ -25,34 +30,34 @@ func Dial(ctx context.Context, data string) (conn net.Conn, err error) {
 }
 
 // listen replaces any socket that a killed process left. The caller holds the folder's lock.
-func listen(ctx context.Context, data string) (listener net.Listener, err error) {
-	if err := removeSocket(data); err != nil {
+func listen(ctx context.Context, socket string) (listener net.Listener, err error) {
+	if err := removeSocket(socket); err != nil {
 		return nil, err
 	}
-	err = withSocketPath(data, func(path string) error {
+	err = withShortPath(socket, func(path string) error {
 		listener, err = new(net.ListenConfig).Listen(ctx, "unix", path)
 		return err
 	})
 	return listener, err
 }
 
-func removeSocket(data string) error {
-	err := os.Remove(filepath.Join(storeFolder(data), socketName))
+func removeSocket(socket string) error {
+	err := os.Remove(socket)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	return err
 }
 
-// withSocketPath calls use with a path to the socket that is short enough. For a deep data folder
+// withShortPath calls use with a path to the socket that is short enough. For a deep data folder
 // it leads through a link that lasts as long as the call.
-func withSocketPath(data string, use func(path string) error) error {
-	folder, err := filepath.Abs(storeFolder(data))
+func withShortPath(socket string, use func(path string) error) error {
+	socket, err := filepath.Abs(socket)
 	if err != nil {
 		return err
 	}
-	if path := filepath.Join(folder, socketName); len(path) <= maxSocketPath {
-		return use(path)
+	if len(socket) <= maxSocketPath {
+		return use(socket)
 	}
 	private, err := os.MkdirTemp("/tmp", "plumbline-") // TMPDIR may itself be too deep.
 	if err != nil {
@@ -60,8 +65,8 @@ func withSocketPath(data string, use func(path string) error) error {
 	}
 	defer os.RemoveAll(private) //nolint:errcheck // It holds one link.
 	link := filepath.Join(private, "store")
-	if err := os.Symlink(folder, link); err != nil {
+	if err := os.Symlink(filepath.Dir(socket), link); err != nil {
 		return err
 	}
-	return use(filepath.Join(link, socketName))
+	return use(filepath.Join(link, filepath.Base(socket)))
 }

@@ -33,6 +33,11 @@ func (l *Library) Connect(arguments ...string) (*Conn, error) {
 // Close ends the session.
 func (c *Conn) Close() { c.lib.closeConn(c.handle) }
 
+// Exec runs a statement and drops its reply.
+func (c *Conn) Exec(sql string) error {
+	return c.Run(Query{SQL: sql, Format: "Null"}, func([]byte) error { return nil })
+}
+
 // Run runs any statement and passes its whole reply to emit, which must not keep the bytes.
 func (c *Conn) Run(query Query, emit func([]byte) error) error {
 	result := c.start(c.lib.query, query)

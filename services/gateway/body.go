@@ -1,0 +1,114 @@
+package gateway
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"plumbline/pkg/input"
+	"plumbline/pkg/record"
+)
+
+const (
+	// maxBodyBytes holds both before and after decompression.
+	maxBodyBytes = 64 << 20
+	maxRows      = 100_000
+	// patience is how long a client may take to send a body, or to take the next part of an export.
+	patience = 2 * time.Minute
+)
+
+// readEvents calls take on each row of the body, with the event's ID and tenant filled in.
+// It stops at the first fault. A body with no event is one.
+func readEvents(w http.ResponseWriter, r *http.Request, take func(input.Row) error) error {
+	tenant := r.URL.Query().Get("tenant")
+	if err := checkRequest(r, tenant); err != nil {
+		return err
+	}
+	controller := http.NewResponseController(w)
+	_ = controller.SetReadDeadline(time.Now().Add(patience)) // Not every ResponseWriter has deadlines.
+	reader := input.NewReader(http.MaxBytesReader(w, r.Body, maxBodyBytes))
+	reader.MaxBytes = maxBodyBytes
+	for rows := 0; ; rows++ {
+		row, err := reader.Next()
+		switch {
+		case errors.Is(err, io.EOF) && rows == 0:
+			return refuse(http.StatusBadRequest, `the body is empty; send an event such as {"contexts": ["…"], "response": "…"}`)
+		case errors.Is(err, io.EOF):
+			_ = controller.SetReadDeadline(time.Time{})
+			return nil
+		case err != nil:
+			return unreadable(err)
+		case rows == maxRows:
+			return refuse(http.StatusRequestEntityTooLarge, "the body has more than %d events; send it in parts", maxRows)
+		}
+		if err := identify(&row, tenant); err != nil {
+			return err
+		}
+		if err := take(row); err != nil {
+			return err
+		}
+	}
+}
+
+func checkRequest(r *http.Request, tenant string) error {
+	switch encoding := strings.ToLower(r.Header.Get("Content-Encoding")); encoding {
+	case "", "identity", "gzip", "x-gzip": // The reader knows gzip by its first bytes.
+	default:
+		return refuse(http.StatusUnsupportedMediaType, "the Content-Encoding %.40q cannot be read; use gzip or none", encoding)
+	}
+	if r.ContentLength > maxBodyBytes {
+		return unreadable(input.ErrLimit)
+	}
+	if !utf8.ValidString(tenant) || utf8.RuneCountInString(tenant) > record.MaxNameLength {
+		return badParameter("tenant", fmt.Sprintf("expected UTF-8 text of at most %d characters", record.MaxNameLength))
+	}
+	return nil
+}
+
+func identify(row *input.Row, tenant string) error {
+	event := &row.Event
+	if event.Tenant == "" {
+		event.Tenant = tenant
+	} else if tenant != "" && event.Tenant != tenant {
+		return badRow(row.Number, row.Line, &record.FieldError{
+			Field: "tenant", Problem: fmt.Sprintf("the event names %.60q and the URL %.60q", event.Tenant, tenant),
+		})
+	}
+	if event.ID == "" {
+		event.ID = record.NewID()
+	}
+	return nil
+}
+
+func unreadable(err error) *problem {
+	if bad, ok := errors.AsType[*input.RowError](err); ok {
+		return badRow(bad.Number, bad.Line, bad.Err)
+	}
+	_, tooLong := errors.AsType[*http.MaxBytesError](err)
+	switch {
+	case tooLong, errors.Is(err, input.ErrLimit):
+		return refuse(http.StatusRequestEntityTooLarge, "the body is larger than the limit of %d MB; send it in parts", maxBodyBytes>>20)
+	case errors.Is(err, record.ErrTooLarge):
+		return refuse(http.StatusRequestEntityTooLarge, "%v", err)
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return refuse(http.StatusRequestTimeout, "the body did not arrive within %s", patience)
+	default:
+		return refuse(http.StatusBadRequest, "%v", err)
+	}
+}
+
+func badRow(number, line int, err error) *problem {
+	p := refuse(http.StatusBadRequest, "row %d (line %d): %v", number, line, err)
+	p.Row, p.Line = number, line
+	if fault, ok := errors.AsType[*record.FieldError](err); ok {
+		p.Field = fault.Field
+	} else {
+		p.status = http.StatusRequestEntityTooLarge
+	}
+	return p
+}

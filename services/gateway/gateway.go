@@ -1,0 +1,148 @@
+// Package gateway is the HTTP API. It takes events in, checks single answers inline, and reads
+// results and counts back from the store. It never writes to the store: the sink does.
+package gateway
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"plumbline/pkg/bus"
+	"plumbline/pkg/pipeline"
+	"plumbline/pkg/store"
+)
+
+// Settings is what a gateway needs.
+type Settings struct {
+	Bus   bus.Bus
+	Store *store.Store
+	// Live checks an event sent to /v1/check that names no pipeline. It stays the caller's to close.
+	Live *pipeline.Runner
+	// Others are the further pipelines that ?pipeline= may name. Each is opened on first use.
+	// One with the name of Live is ignored.
+	Others []*pipeline.Pipeline
+	// Metrics gets the gateway's metrics, and is what /metrics shows. The default is a new registry.
+	Metrics *prometheus.Registry
+	// Log defaults to slog.Default.
+	Log *slog.Logger
+}
+
+// Gateway is an http.Handler. Its server needs no read or write timeout, since it sets its own.
+type Gateway struct {
+	bus       bus.Bus
+	store     *store.Store
+	pipelines *pipelines
+	log       *slog.Logger
+	registry  *prometheus.Registry
+	accepted  prometheus.Counter
+
+	handler http.Handler
+	// exports holds a token for each export that is running.
+	exports chan struct{}
+	// unstoredCheck is when an inline check last published a result, until the sink is known to have it.
+	unstoredCheck atomic.Pointer[time.Time]
+}
+
+// New returns a gateway that is ready to serve.
+func New(settings Settings) *Gateway {
+	g := &Gateway{
+		bus: settings.Bus, store: settings.Store, pipelines: newPipelines(settings.Live, settings.Others),
+		log: cmp.Or(settings.Log, slog.Default()), registry: cmp.Or(settings.Metrics, prometheus.NewRegistry()),
+		exports: make(chan struct{}, maxExports),
+	}
+	metrics := promauto.With(g.registry)
+	g.accepted = metrics.NewCounter(prometheus.CounterOpts{
+		Name: "plumbline_gateway_events_total", Help: "Events that the gateway has put on the bus, repeats included.",
+	})
+	durations := metrics.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "plumbline_gateway_request_seconds", Help: "Time to answer a request.",
+	}, []string{"route", "code"})
+
+	handlers := map[string]http.Handler{}
+	for _, route := range routes() {
+		handlers[route.path] = promhttp.InstrumentHandlerDuration(
+			durations.MustCurryWith(prometheus.Labels{"route": route.path}), g.serve(route))
+	}
+	g.handler = http.NewCrossOriginProtection().Handler(dispatch(handlers))
+	return g
+}
+
+func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) { g.handler.ServeHTTP(w, r) }
+
+// Close closes the pipelines that the gateway opened. No request may be in progress.
+func (g *Gateway) Close() error { return g.pipelines.close() }
+
+// dispatch takes the place of http.ServeMux, which would redirect an id such as "a//b" to another.
+func dispatch(handlers map[string]http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		path := r.URL.Path
+		if id, ok := strings.CutPrefix(path, "/v1/results/"); ok {
+			r.SetPathValue("id", id)
+			path = "/v1/results/{id}"
+		}
+		handler, ok := handlers[path]
+		if !ok {
+			refuse(http.StatusNotFound, "there is no such route; GET / lists them").write(w)
+			return
+		}
+		handler.ServeHTTP(w, r)
+	}
+}
+
+func (g *Gateway) serve(route route) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		err := route.admit(w, r)
+		if err == nil {
+			err = route.handle(g, w, r)
+		}
+		if err == nil {
+			return
+		}
+		failure, ok := errors.AsType[*problem](err)
+		if !ok {
+			failure = refuse(http.StatusInternalServerError, "%v", err)
+		}
+		if failure.status == http.StatusInternalServerError && r.Context().Err() == nil {
+			g.log.Error("a request failed", "route", route.path, "error", err)
+		}
+		failure.write(w)
+	}
+}
+
+// admit refuses a wrong method, and under /v1 a query that would not mean what its writer thinks.
+func (route route) admit(w http.ResponseWriter, r *http.Request) error {
+	if r.Method != route.method && (r.Method != http.MethodHead || route.method != http.MethodGet) {
+		w.Header().Set("Allow", route.method)
+		return refuse(http.StatusMethodNotAllowed, "%s takes %s", route.path, route.method)
+	}
+	if !strings.HasPrefix(route.path, "/v1/") {
+		return nil
+	}
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return refuse(http.StatusBadRequest, "the query cannot be read: %v", err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(query)) {
+		if _, ok := route.parameters[name]; !ok {
+			known := strings.Join(slices.Sorted(maps.Keys(route.parameters)), ", ")
+			return badParameter(name, fmt.Sprintf("%s has no such parameter; it takes %s", route.path, known))
+		}
+		if len(query[name]) > 1 && name != tagParameter {
+			return badParameter(name, "it is given more than once")
+		}
+	}
+	return nil
+}

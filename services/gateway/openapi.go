@@ -1,0 +1,98 @@
+package gateway
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+type object = map[string]any
+
+func (g *Gateway) openAPI(w http.ResponseWriter, _ *http.Request) error {
+	components, err := componentSchemas()
+	if err != nil {
+		return err
+	}
+	paths := object{}
+	for _, route := range routes() {
+		paths[route.path] = object{strings.ToLower(route.method): route.operation()}
+	}
+	writeJSON(w, http.StatusOK, object{
+		"openapi":    "3.1.0",
+		"info":       object{"title": "Plumbline", "version": "1"},
+		"paths":      paths,
+		"components": object{"schemas": components},
+	})
+	return nil
+}
+
+func (route route) operation() object {
+	parameters := []object{}
+	if strings.Contains(route.path, "{id}") {
+		parameters = append(parameters, object{
+			"name": "id", "in": "path", "required": true, "description": "The event's id, percent-encoded.", "schema": typed("string"),
+		})
+	}
+	for _, name := range slices.Sorted(maps.Keys(route.parameters)) {
+		schema := typed("string")
+		if name == tagParameter {
+			schema = arrayOf(schema)
+		}
+		parameters = append(parameters, object{"name": name, "in": "query", "description": route.parameters[name], "schema": schema})
+	}
+	responses := object{}
+	for i, status := range route.statuses {
+		body := route.gives
+		if i > 0 {
+			body = map[string]string{mediaJSON: "Problem"}
+		}
+		responses[strconv.Itoa(status)] = object{"description": http.StatusText(status), "content": content(body)}
+	}
+	operation := object{"operationId": route.name, "summary": route.summary, "parameters": parameters, "responses": responses}
+	if route.takes != nil {
+		operation["requestBody"] = object{"required": true, "content": content(route.takes)}
+	}
+	return operation
+}
+
+func content(bodies map[string]string) object {
+	media := object{}
+	for mediaType, name := range bodies {
+		media[mediaType] = object{"schema": typed("string")}
+		if name != "" {
+			media[mediaType] = object{"schema": reference(name)}
+		}
+	}
+	return media
+}
+
+func componentSchemas() (object, error) {
+	text, count := typed("string"), typed("integer")
+	components := object{
+		"Event":    typed("object"),
+		"Result":   typed("object"),
+		"Events":   object{"oneOf": []object{reference("Event"), arrayOf(reference("Event"))}},
+		"Stored":   object{"allOf": []object{reference("Result"), objectOf(object{"event": reference("Event")})}},
+		"Accepted": objectOf(object{"accepted": count, "ids": arrayOf(text)}),
+		"Stats": objectOf(object{
+			"received": count, "finished": count, "pending": count, "dead_letters": count,
+			"verdicts": object{"type": "object", "additionalProperties": count},
+		}),
+		"Problem": object{
+			"type": "object", "required": []string{"error"},
+			"properties": object{"error": text, "row": count, "line": count, "field": text, "ids": arrayOf(text)},
+		},
+		"OpenAPI": typed("object"),
+	}
+	return components, nil
+}
+
+func typed(name string) object     { return object{"type": name} }
+func arrayOf(items object) object  { return object{"type": "array", "items": items} }
+func reference(name string) object { return object{"$ref": "#/components/schemas/" + name} }
+
+func objectOf(required object) object {
+	return object{"type": "object", "properties": required, "required": slices.Sorted(maps.Keys(required))}
+}

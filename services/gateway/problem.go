@@ -1,0 +1,53 @@
+package gateway
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+)
+
+// problem is a refusal, and its body.
+type problem struct {
+	status  int
+	Message string `json:"error"`
+	// Row and Line count from 1. Field is a field of that row, or a query parameter.
+	Row   int    `json:"row,omitempty"`
+	Line  int    `json:"line,omitempty"`
+	Field string `json:"field,omitempty"`
+	// IDs names the request's events when the bus may have taken some of them.
+	IDs []string `json:"ids,omitempty"`
+}
+
+func (p *problem) Error() string { return p.Message }
+
+func (p *problem) write(w http.ResponseWriter) {
+	if p.status == http.StatusTooManyRequests || p.status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "1")
+	}
+	writeJSON(w, p.status, p)
+}
+
+func refuse(status int, format string, arguments ...any) *problem {
+	return &problem{status: status, Message: fmt.Sprintf(format, arguments...)}
+}
+
+func badParameter(name, why string) *problem {
+	return &problem{status: http.StatusBadRequest, Field: name, Message: fmt.Sprintf("parameter %.60q: %s", name, why)}
+}
+
+func unavailable(part string, err error) *problem {
+	return refuse(http.StatusServiceUnavailable, "the %s is not available: %v", part, err)
+}
+
+func writeJSON(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", mediaJSON)
+	w.WriteHeader(status)
+	_ = newEncoder(w).Encode(body) // It fails only when the client has gone.
+}
+
+func newEncoder(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder
+}

@@ -1,0 +1,116 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"text/tabwriter"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"plumbline/pkg/bus"
+)
+
+// route is the one declaration behind the handler, the index and the OpenAPI document.
+type route struct {
+	method, path, name, summary string
+	// parameters describes each query parameter that the route takes.
+	parameters map[string]string
+	// takes and gives map media types to names of schemas; "" is plain text.
+	takes, gives map[string]string
+	// statuses starts with that of success.
+	statuses []int
+	handle   func(*Gateway, http.ResponseWriter, *http.Request) error
+}
+
+const (
+	mediaJSON  = "application/json"
+	mediaLines = "application/x-ndjson"
+	mediaText  = "text/plain; charset=utf-8"
+
+	tagParameter = "tag"
+)
+
+func routes() []route {
+	const setTenant = "The tenant of events that name none. An event that names another is refused."
+	text := map[string]string{mediaText: ""}
+	return []route{{
+		method: http.MethodPost, path: "/v1/events", name: "sendEvents", handle: (*Gateway).events,
+		summary:    "Take one event, an array or JSON Lines, to be checked in the background",
+		parameters: map[string]string{"tenant": setTenant},
+		takes:      map[string]string{mediaJSON: "Events", mediaLines: "Event"},
+		gives:      map[string]string{mediaJSON: "Accepted"}, statuses: []int{202, 400, 408, 413, 415, 429, 503},
+	}, {
+		method: http.MethodPost, path: "/v1/check", name: "check", handle: (*Gateway).check,
+		summary:    "Check one event now, return its result and store it",
+		parameters: map[string]string{"tenant": setTenant, "pipeline": "A built-in or configured pipeline's name. The default is the live one."},
+		takes:      map[string]string{mediaJSON: "Event"},
+		gives:      map[string]string{mediaJSON: "Result"}, statuses: []int{200, 400, 408, 413, 415, 429, 503},
+	}, {
+		method: http.MethodGet, path: "/v1/results/{id}", name: "getResult", handle: (*Gateway).result,
+		summary:    "Return an event's live result, with the event",
+		parameters: map[string]string{"tenant": "The tenant that the id belongs to.", "pipeline": "Return the result of this pipeline, such as a shadow."},
+		gives:      map[string]string{mediaJSON: "Stored"}, statuses: []int{200, 400, 404, 503},
+	}, {
+		method: http.MethodGet, path: "/v1/export", name: "export", handle: (*Gateway).export,
+		summary: "Stream stored results as JSON Lines", parameters: filterParameters,
+		gives: map[string]string{mediaLines: "Stored"}, statuses: []int{200, 400, 429, 503},
+	}, {
+		method: http.MethodGet, path: "/v1/stats", name: "getStats", handle: (*Gateway).stats,
+		summary:    "Count live events: received, finished, pending, dead letters and verdicts",
+		parameters: map[string]string{"tenant": "Count only this tenant's events."},
+		gives:      map[string]string{mediaJSON: "Stats"}, statuses: []int{200, 400, 503},
+	}, {
+		method: http.MethodGet, path: "/healthz", name: "getHealth", handle: (*Gateway).health,
+		summary: "Answer while the process runs", gives: text, statuses: []int{200},
+	}, {
+		method: http.MethodGet, path: "/readyz", name: "getReadiness", handle: (*Gateway).ready,
+		summary: "Answer 200 while the bus and the store can be reached", gives: text, statuses: []int{200, 503},
+	}, {
+		method: http.MethodGet, path: "/metrics", name: "getMetrics", handle: (*Gateway).metrics,
+		summary: "Give metrics to Prometheus", gives: text, statuses: []int{200},
+	}, {
+		method: http.MethodGet, path: "/openapi.json", name: "getOpenAPI", handle: (*Gateway).openAPI,
+		summary: "Describe this API in OpenAPI 3.1", gives: map[string]string{mediaJSON: "OpenAPI"}, statuses: []int{200},
+	}, {
+		method: http.MethodGet, path: "/", name: "getIndex", handle: (*Gateway).index,
+		summary: "List the routes", gives: text, statuses: []int{200},
+	}}
+}
+
+// probeTimeout bounds a question to the bus or the store that should be answered at once.
+const probeTimeout = 3 * time.Second
+
+func (g *Gateway) health(w http.ResponseWriter, _ *http.Request) error {
+	w.Header().Set("Content-Type", mediaText)
+	fmt.Fprintln(w, "ok")
+	return nil
+}
+
+func (g *Gateway) ready(w http.ResponseWriter, r *http.Request) error {
+	ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
+	defer cancel()
+	if _, err := g.bus.Lag(ctx, g.bus.Topics().Responses(), bus.GroupWorker); err != nil {
+		return unavailable("bus", err)
+	}
+	if err := g.store.Ping(ctx); err != nil {
+		return unavailable("store", err)
+	}
+	return g.health(w, r)
+}
+
+func (g *Gateway) metrics(w http.ResponseWriter, r *http.Request) error {
+	promhttp.HandlerFor(g.registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}).ServeHTTP(w, r)
+	return nil
+}
+
+func (g *Gateway) index(w http.ResponseWriter, _ *http.Request) error {
+	w.Header().Set("Content-Type", mediaText)
+	fmt.Fprint(w, "Plumbline checks the answers of a RAG system against their sources.\n\n")
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, route := range routes() {
+		fmt.Fprintf(table, "%s\t%s\t%s\n", route.method, route.path, route.summary)
+	}
+	return table.Flush()
+}

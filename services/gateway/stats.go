@@ -1,0 +1,81 @@
+package gateway
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"plumbline/pkg/bus"
+	"plumbline/pkg/store"
+)
+
+const (
+	// sinkWait is the longest that a read waits for the sink to store what the bus already holds.
+	sinkWait = 2 * time.Second
+	sinkPoll = 15 * time.Millisecond
+)
+
+// Stats is what /v1/stats answers for all tenants.
+func (g *Gateway) Stats(ctx context.Context) (store.Stats, error) { return g.count(ctx, nil) }
+
+func (g *Gateway) stats(w http.ResponseWriter, r *http.Request) error {
+	stats, err := g.count(r.Context(), tenantFilter(r.URL.Query()))
+	if err != nil {
+		return err
+	}
+	writeJSON(w, http.StatusOK, stats)
+	return nil
+}
+
+// count asks the bus before the store, so that an event moving from one to the other is not missed.
+// Messages that the sink has not read cannot be told from repeats, and count as pending until it has.
+func (g *Gateway) count(ctx context.Context, tenant *string) (store.Stats, error) {
+	g.awaitChecks(ctx)
+	unread, lag, err := g.awaitSink(ctx, g.bus.Topics().Responses(), bus.GroupIntake)
+	if err != nil {
+		return store.Stats{}, unavailable("bus", err)
+	}
+	stats, err := g.store.Stats(ctx, tenant)
+	if err != nil {
+		return store.Stats{}, unavailable("store", err)
+	}
+	if tenant == nil && stats.Pending == 0 {
+		unread = max(unread, min(lag, 1)) // After a crash, old messages can be overtaken by new ones.
+	}
+	stats.Received += uint64(unread)
+	stats.Pending += uint64(unread)
+	return stats, nil
+}
+
+// awaitChecks lets a caller of /v1/check read its result back at once. Reads go on without it if
+// the sink or the bus is away.
+func (g *Gateway) awaitChecks(ctx context.Context) {
+	published := g.unstoredCheck.Load()
+	if published == nil || time.Since(*published) > sinkWait {
+		return
+	}
+	if unread, _, err := g.awaitSink(ctx, g.bus.Topics().Results(), bus.GroupSink); err == nil && unread == 0 {
+		g.unstoredCheck.CompareAndSwap(published, nil)
+	}
+}
+
+// awaitSink waits until the group has finished as many messages as it had before it at the call, or
+// for sinkWait. It returns how many of those remain, and the group's whole lag.
+func (g *Gateway) awaitSink(ctx context.Context, topic, group string) (unread, lag int64, err error) {
+	ctx, cancel := context.WithTimeout(ctx, sinkWait+probeTimeout)
+	defer cancel()
+	if lag, err = g.bus.Lag(ctx, topic, group); err != nil {
+		return 0, 0, err
+	}
+	unread = lag
+	for deadline := time.Now().Add(sinkWait); unread > 0 && time.Now().Before(deadline); {
+		time.Sleep(sinkPoll)
+		before := lag
+		if lag, err = g.bus.Lag(ctx, topic, group); err != nil {
+			return 0, 0, err
+		}
+		// New messages can hide part of a fall, so this never overstates the progress.
+		unread = max(0, unread-max(0, before-lag))
+	}
+	return unread, lag, nil
+}

@@ -1,0 +1,117 @@
+// Package sink writes what the bus carries to the store: the ids of the events received, the
+// results, and the dead letters. It acknowledges a message only after the store has it.
+package sink
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"plumbline/pkg/bus"
+	"plumbline/pkg/store"
+)
+
+const (
+	maxBatch = 4000
+	// interval is the least time between two writes for one topic, unless a full batch waits.
+	// Each write makes a part that ClickHouse must merge; the first after a quiet spell is not delayed.
+	interval    = 500 * time.Millisecond
+	expireEvery = time.Hour
+)
+
+// Settings is what a sink needs.
+type Settings struct {
+	Bus   bus.Bus
+	Store *store.Store
+	// Metrics, if set, gets the sink's metrics.
+	Metrics prometheus.Registerer
+	// Log defaults to slog.Default.
+	Log *slog.Logger
+}
+
+// Sink must be the only writer of the ids on its bus's topics. It keeps no state of its own, so
+// sinks whose topics hold different ids can share a database.
+type Sink struct {
+	bus   bus.Bus
+	store *store.Store
+	log   *slog.Logger
+
+	messages *prometheus.CounterVec
+	failures prometheus.Counter
+	writes   prometheus.Histogram
+}
+
+// New returns a sink that is not yet running.
+func New(settings Settings) *Sink {
+	metrics := promauto.With(settings.Metrics)
+	return &Sink{
+		bus: settings.Bus, store: settings.Store, log: cmp.Or(settings.Log, slog.Default()),
+		messages: metrics.NewCounterVec(prometheus.CounterOpts{
+			Name: "plumbline_sink_messages_total", Help: "Messages that the sink has finished, repeats included.",
+		}, []string{"topic"}),
+		failures: metrics.NewCounter(prometheus.CounterOpts{
+			Name: "plumbline_sink_write_failures_total", Help: "Writes to the store that failed and are tried again.",
+		}),
+		writes: metrics.NewHistogram(prometheus.HistogramOpts{
+			Name: "plumbline_sink_write_seconds", Help: "Time to write one batch to the store.",
+		}),
+	}
+}
+
+// Run works until ctx ends, finishes the batches in flight and returns nil. While the store is
+// away it waits and tries again. It fails only if it cannot join a consumer group.
+func (s *Sink) Run(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	topics := s.bus.Topics()
+	consumers := []bus.Consumer{
+		s.consumer(topics.Responses(), bus.GroupIntake, addReceived),
+		s.consumer(topics.Results(), bus.GroupSink, addResult),
+		s.consumer(topics.Dead(), bus.GroupSink, addDeadLetter),
+	}
+	errs := make([]error, len(consumers))
+	var running sync.WaitGroup
+	for i, consumer := range consumers {
+		running.Go(func() {
+			defer stop()
+			errs[i] = consumer.Run(ctx)
+		})
+	}
+	running.Go(func() { s.expire(ctx) })
+	running.Wait()
+	return errors.Join(errs...)
+}
+
+func (s *Sink) consumer(topic, group string, add adder) bus.Consumer {
+	return bus.Consumer{
+		Bus: s.bus, Topic: topic, Group: group, MaxBatch: maxBatch, Interval: interval, Log: s.log,
+		Handle: func(ctx context.Context, deliveries []bus.Delivery) ([]bus.Message, error) {
+			timer := prometheus.NewTimer(s.writes)
+			if err := s.write(ctx, deliveries, add); err != nil {
+				s.failures.Inc()
+				return nil, err
+			}
+			timer.ObserveDuration()
+			s.messages.WithLabelValues(topic).Add(float64(len(deliveries)))
+			return nil, nil
+		},
+	}
+}
+
+func (s *Sink) expire(ctx context.Context) {
+	for ctx.Err() == nil {
+		if err := s.store.Expire(ctx); err != nil && ctx.Err() == nil {
+			s.log.Warn("could not delete expired results; trying again in an hour", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(expireEvery):
+		}
+	}
+}
