@@ -67,20 +67,39 @@ func (r *Reader) readRow() (raw []byte, err error) {
 }
 
 // readOpenRow reads an object that may be pretty-printed, or may be a first row of JSON Lines that is
-// cut short. It is the latter when its first line leaves it open and the next opens an object where
-// none can stand.
+// cut short. It is the latter when its first line leaves it open and the next row is a whole event.
 func (r *Reader) readOpenRow(end *rowEnd) ([]byte, error) {
 	end.oneLine = true
 	raw, err := r.appendRow(nil, end)
-	if err != nil || end.depth <= 0 || end.inString {
+	if err != nil || end.depth <= 0 || end.inString || r.nextLineIsRow(end) {
 		return raw, err
-	}
-	objectFits := end.last == ':' || end.last == '[' || end.last == ',' && end.depth > 1
-	if next, _ := r.in.Peek(2); string(next) == "\n{" && !objectFits {
-		return raw, nil
 	}
 	end.oneLine = false
 	return r.appendRow(raw, end)
+}
+
+// nextLineIsRow looks ahead as far as the buffer allows. It waits for input only while the open row
+// could not end anyway.
+func (r *Reader) nextLineIsRow(open *rowEnd) bool {
+	objectFits := open.last == ':' || open.last == '[' || open.last == ',' && open.depth > 1
+	start := 0
+	for n := 1; ; n++ {
+		ahead, err := r.in.Peek(n)
+		switch {
+		case start > 0 && (err != nil || ahead[n-1] == '\n'):
+			_, decodeErr := record.DecodeEvent(ahead[start:])
+			return decodeErr == nil
+		case err != nil:
+			return false
+		case start > 0 || isSpace(ahead[n-1]):
+		case ahead[n-1] != '{':
+			return false
+		case !objectFits:
+			return true
+		default:
+			start = n - 1
+		}
+	}
 }
 
 func (r *Reader) appendRow(raw []byte, end *rowEnd) ([]byte, error) {

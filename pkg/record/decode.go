@@ -42,7 +42,7 @@ func (e *FieldError) Error() string {
 // NewID returns a random ID for an event that came without one.
 func NewID() string { return strings.ToLower(rand.Text()) }
 
-// DecodeEvent reads one event from JSON, as schemas/event.json describes it. It leaves ID and Time
+// DecodeEvent reads one event from JSON, as schemas/event.schema.json describes it. It leaves ID and Time
 // empty where the producer did, and keeps no reference to data.
 // The error is ErrTooLarge or a *FieldError.
 func DecodeEvent(data []byte) (Event, error) {

@@ -200,7 +200,7 @@ func (d *decoder) compact() string {
 		return ""
 	}
 	value := jsontext.Value(bytes.Clone(bytes.TrimLeft(d.data[start:d.json.InputOffset()], ": \t\r\n")))
-	if err := value.Compact(); err != nil {
+	if err := value.Compact(halfSurrogates); err != nil {
 		d.syntaxError(err)
 	}
 	return string(value)
