@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"plumbline/pkg/bus"
+	"plumbline/pkg/pipeline"
 )
 
 // config is what the user can set by flag, by PLUMBLINE_* variable or in the YAML file.
@@ -41,15 +43,16 @@ func (s setting) flag() string     { return strings.ReplaceAll(s.key, "_", "-") 
 func (s setting) variable() string { return "PLUMBLINE_" + strings.ToUpper(s.key) }
 
 func (c *config) settings() []setting {
+	pipelineUsage := fmt.Sprintf("a YAML file, or a `NAME` among %s (default %s)", strings.Join(pipeline.BuiltIn(), ", "), pipeline.Default)
 	return []setting{
-		{"pipeline", &c.Pipeline, "", "built-in pipeline's `NAME`, or a YAML file (default detect-then-correct)", nil},
+		{"pipeline", &c.Pipeline, "", pipelineUsage, nil},
 		{"data", &c.Data, defaultDataDir(), "`DIR` for the embedded bus and store", nil},
 		{"listen", &c.Listen, "127.0.0.1:8480", "`ADDRESS` of the HTTP API; port 0 picks one", checkAddress},
 		{"nats_listen", &c.NATSListen, "127.0.0.1:4222", "`ADDRESS` of the embedded NATS server; port 0 picks one", checkAddress},
 		{"bus", &c.Bus, "", "`URL` of your own NATS server, in place of the embedded one", checkBusURL},
 		{"clickhouse", &c.ClickHouse, "", "`DSN` of your own ClickHouse server, in place of the embedded one", nil},
 		{"topic_prefix", &c.TopicPrefix, bus.DefaultPrefix, "`PREFIX` of every topic's name", checkPrefix},
-		{"retention", &c.Retention, "", "`AGE` at which results are deleted, such as 90d, or forever (default: as last set)", checkRetention},
+		{"retention", &c.Retention, "", "`AGE` at which results are deleted, such as 90d, or forever (default: as last set, at first forever)", checkRetention},
 	}
 }
 
@@ -57,11 +60,7 @@ func (c *config) settings() []setting {
 func addConfigFlags(cmd *cobra.Command, names ...string) {
 	cmd.Flags().String("config", "", "YAML `FILE` of settings; flags and PLUMBLINE_* variables win over it")
 	for _, s := range new(config).settings() {
-		wanted := len(names) == 0
-		for _, name := range names {
-			wanted = wanted || name == s.flag()
-		}
-		if wanted {
+		if len(names) == 0 || slices.Contains(names, s.flag()) {
 			cmd.Flags().String(s.flag(), s.fallback, s.usage)
 		}
 	}
@@ -98,10 +97,12 @@ func loadConfig(cmd *cobra.Command) (config, error) {
 
 // givenValue returns the value of the setting's flag or variable, and the name of the one that gave it.
 func givenValue(cmd *cobra.Command, s setting) (value, source string) {
-	if flag := cmd.Flags().Lookup(s.flag()); flag != nil && flag.Changed {
+	value = os.Getenv(s.variable())
+	// The root command copies variables into flags, so a flag that equals its variable came from it.
+	if flag := cmd.Flags().Lookup(s.flag()); flag != nil && flag.Changed && flag.Value.String() != value {
 		return flag.Value.String(), "--" + s.flag()
 	}
-	if value := os.Getenv(s.variable()); value != "" {
+	if value != "" {
 		return value, s.variable()
 	}
 	return "", ""
@@ -118,8 +119,7 @@ func defaultDataDir() string {
 	return "plumbline-data"
 }
 
-func (c *config) busDir() string   { return filepath.Join(c.Data, "bus") }
-func (c *config) storeDir() string { return filepath.Join(c.Data, "store") }
+func (c *config) busDir() string { return filepath.Join(c.Data, "bus") }
 
 func (c *config) topics() bus.Topics { return bus.Topics{Prefix: c.TopicPrefix} }
 

@@ -24,6 +24,9 @@ func commands() []*cobra.Command {
 	return []*cobra.Command{
 		// One line for each command.
 		newCheckCommand(),
+		newUpCommand(),
+		newSendCommand(),
+		newTrialCommand(),
 	}
 }
 

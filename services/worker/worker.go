@@ -95,6 +95,18 @@ func (w *Worker) Run(ctx context.Context) error {
 	return group.Wait()
 }
 
+// Backlog counts the messages that wait for a hop of the pipeline or are in one.
+func (w *Worker) Backlog(ctx context.Context) (total int64, err error) {
+	for _, topic := range w.processor.inputs {
+		lag, err := w.settings.Bus.Lag(ctx, topic, bus.GroupWorker)
+		if err != nil {
+			return 0, err
+		}
+		total += lag
+	}
+	return total, nil
+}
+
 // handle gives one message for each delivery.
 func (w *Worker) handle(ctx context.Context, batch []bus.Delivery) ([]bus.Message, error) {
 	var output []bus.Message

@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"plumbline/pkg/bus"
+	"plumbline/pkg/bus/jetstream"
+)
+
+// destination is where send puts events. Its String holds no password.
+type destination interface {
+	fmt.Stringer
+	// send returns nil once all rows are stored. An error is final unless it is a *refusedRow or a *tryLater.
+	send(ctx context.Context, rows []outgoingRow) error
+	close()
+}
+
+// refusedRow means that the others can be sent without the row at index.
+type refusedRow struct {
+	error
+	index int
+}
+
+// tryLater is a passing failure. If after is set, the destination has answered and asks for that wait.
+type tryLater struct {
+	error
+	after time.Duration
+}
+
+func newDestination(to string, topics bus.Topics) (destination, error) {
+	if !strings.Contains(to, "://") {
+		to = "http://" + to
+	}
+	first, _, _ := strings.Cut(to, ",") // NATS takes a list of servers.
+	address, err := url.Parse(first)
+	if err != nil || address.Host == "" || !isNATSURL(to) && address.Scheme != "http" && address.Scheme != "https" {
+		return nil, errors.New("--to must be a URL that starts with http://, https://, nats:// or tls://")
+	}
+	name := address.Scheme + "://" + address.Host
+	if isNATSURL(to) {
+		return &busDestination{name: name, url: to, topics: topics}, nil
+	}
+	const route = "/v1/events"
+	address.Path = strings.TrimSuffix(strings.TrimSuffix(address.Path, "/"), route) + route
+	return &gatewayDestination{name: name, url: address.String(), client: http.Client{Timeout: outagePatience}}, nil
+}
+
+type gatewayDestination struct {
+	name, url string
+	client    http.Client
+}
+
+// gatewayReply has the fields of both an acceptance and a refusal.
+type gatewayReply struct {
+	Accepted int    `json:"accepted"`
+	Error    string `json:"error"`
+	Row      int    `json:"row"`
+}
+
+func (g *gatewayDestination) String() string { return g.name }
+func (g *gatewayDestination) close()         { g.client.CloseIdleConnections() }
+
+func (g *gatewayDestination) send(ctx context.Context, rows []outgoingRow) error {
+	var body bytes.Buffer
+	for _, row := range rows {
+		body.Write(row.message.Data)
+		body.WriteByte('\n')
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, g.url, &body)
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/x-ndjson")
+	response, err := g.client.Do(request)
+	if err != nil {
+		return &tryLater{error: cmp.Or(errors.Unwrap(err), err)} // The wrapper repeats the URL.
+	}
+	defer response.Body.Close()
+	data, err := io.ReadAll(io.LimitReader(response.Body, 4<<20))
+	if err != nil {
+		return &tryLater{error: err}
+	}
+	var reply gatewayReply
+	_ = json.Unmarshal(data, &reply) // A proxy's reply need not be JSON; its status then speaks.
+	return reply.outcome(response, len(rows))
+}
+
+func (r gatewayReply) outcome(response *http.Response, rows int) error {
+	status, cause := response.StatusCode, errors.New(cmp.Or(r.Error, response.Status))
+	switch {
+	case status == http.StatusAccepted && r.Accepted == rows:
+		return nil
+	case status == http.StatusTooManyRequests:
+		return &tryLater{cause, cmp.Or(retryAfter(response.Header), time.Second)}
+	case status >= http.StatusInternalServerError:
+		return &tryLater{cause, retryAfter(response.Header)}
+	case status < http.StatusBadRequest:
+		return fmt.Errorf("it answered %q without accepting the events; is it a Plumbline gateway?", response.Status)
+	case r.Row >= 1 && r.Row <= rows:
+		// The gateway counts rows within the request, which would mislead beside the file's line.
+		return &refusedRow{errors.New(strings.TrimPrefix(r.Error, fmt.Sprintf("row %d (line %[1]d): ", r.Row))), r.Row - 1}
+	}
+	return cause
+}
+
+// retryAfter reads the header as seconds or as a date. It returns 0 if there is none.
+func retryAfter(header http.Header) time.Duration {
+	const shortest = 100 * time.Millisecond
+	value := header.Get("Retry-After")
+	if seconds, err := strconv.ParseInt(value, 10, 32); err == nil {
+		return max(time.Duration(seconds)*time.Second, shortest)
+	}
+	if date, err := http.ParseTime(value); err == nil {
+		return max(time.Until(date), shortest)
+	}
+	return 0
+}
+
+// busDestination connects when it first has something to send.
+type busDestination struct {
+	name, url string
+	topics    bus.Topics
+	bus       *jetstream.Bus
+}
+
+func (b *busDestination) String() string { return b.name }
+
+func (b *busDestination) close() {
+	if b.bus != nil {
+		_ = b.bus.Close() // Every publish has been confirmed or reported.
+	}
+}
+
+func (b *busDestination) send(ctx context.Context, rows []outgoingRow) (err error) {
+	if b.bus == nil {
+		if b.bus, err = jetstream.Open(ctx, b.url, jetstream.Options{Topics: b.topics}); err != nil {
+			return &tryLater{error: err}
+		}
+	}
+	var messages []bus.Message
+	for i, row := range rows {
+		if limit := b.bus.MaxMessage(); len(row.message.Data) > limit {
+			return &refusedRow{fmt.Errorf("the event is larger than the NATS server's max_payload of %d bytes", limit), i}
+		}
+		row.message.Topic = b.topics.Responses()
+		messages = append(messages, row.message)
+	}
+	err = b.bus.Publish(ctx, messages...)
+	switch {
+	case err == nil, errors.Is(err, bus.ErrTooLarge):
+		return err
+	case errors.Is(err, bus.ErrFull):
+		return &tryLater{bus.ErrFull, time.Second}
+	}
+	return &tryLater{error: err}
+}

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// front is the HTTP server. It answers from the moment that its port is taken, so that a probe or a
+// producer is told to wait during a long download instead of hanging.
+type front struct {
+	server  *http.Server
+	address net.Addr
+	api     atomic.Pointer[http.Handler]
+	failed  chan error
+	// requests is held for reading by each request, since closing a server does not wait for its handlers.
+	requests sync.RWMutex
+}
+
+func newFront(listener net.Listener) *front {
+	f := &front{address: listener.Addr(), failed: make(chan error, 1)}
+	f.server = &http.Server{Handler: f, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	go func() { f.failed <- f.server.Serve(listener) }()
+	return f
+}
+
+func (f *front) url() string { return "http://" + f.address.String() }
+
+// ready hands every later request to api.
+func (f *front) ready(api http.Handler) { f.api.Store(&api) }
+
+func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	f.requests.RLock()
+	defer f.requests.RUnlock()
+	if api := f.api.Load(); api != nil {
+		(*api).ServeHTTP(w, r)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	if r.URL.Path == "/healthz" {
+		fmt.Fprintln(w, `{"status":"starting"}`)
+		return
+	}
+	w.Header().Set("Retry-After", "1")
+	w.WriteHeader(http.StatusServiceUnavailable)
+	fmt.Fprintln(w, `{"error":"Plumbline is not ready yet"}`)
+}
+
+// serveUntil returns once ctx has ended and no request is in progress.
+func (f *front) serveUntil(ctx context.Context) error {
+	defer f.close()
+	select {
+	case err := <-f.failed:
+		return fmt.Errorf("the HTTP server stopped: %w", err)
+	case <-ctx.Done():
+	}
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainGrace)
+	defer cancel()
+	_ = f.server.Shutdown(draining) // What outlasts the grace is cut off by close.
+	return nil
+}
+
+// close cuts every connection, which cancels its request, and waits for the handlers to return.
+func (f *front) close() {
+	_ = f.server.Close()
+	f.requests.Lock()
+	defer f.requests.Unlock()
+	f.api.Store(nil)
+}

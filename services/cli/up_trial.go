@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+
+	"github.com/spf13/cobra"
+
+	"plumbline/pkg/model"
+	"plumbline/pkg/stage"
+	"plumbline/services/worker"
+)
+
+// newTrialCommand is the child process in which a worker handles messages that may be killing it.
+func newTrialCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    "trial PIPELINE",
+		Hidden: true,
+		Args:   cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			// Nothing is closed, because a stage may still be running when the process exits.
+			runner, err := openPipeline(cmd.Context(), args[0], stage.Kinds(model.NewLibrary(model.Options{})), cmd.ErrOrStderr())
+			if err != nil {
+				return err
+			}
+			return worker.ServeTrial(cmd.Context(), runner)
+		},
+	}
+}
+
+func (s *system) trialCommand() *exec.Cmd {
+	self, err := os.Executable()
+	if err != nil {
+		return &exec.Cmd{Err: err}
+	}
+	return exec.Command(self, "trial", "--", cmp.Or(s.Pipeline, s.runner.Name)) //nolint:gosec,noctx // This program itself, which the worker ends.
+}
