@@ -102,6 +102,7 @@ func wordAt(s string, i int) string {
 
 // wordBefore returns the letters that end at i.
 func wordBefore(s string, i int) string {
+	i = max(i, 0)
 	start := i
 	for i-start < longestWord {
 		r, n := runeBefore(s, start)
