@@ -79,7 +79,7 @@ linters:
           deny:
             - { pkg: plumbline/, desc: schemas/ imports nothing else of ours }
         product:
-          files: ["!$test"]
+          files: ["!$test", "!${base-path}/internal/testenv/**"]
           deny:
             - { pkg: plumbline/internal/testenv, desc: it is for tests only }
 
@@ -91,7 +91,7 @@ linters:
       # Tests start the programs, and call the servers, that they have just set up.
       - path: _test\.go
         linters: [gosec]
-        text: "^G(107|204|306|702|704|705):"
+        text: "^G(107|204|306|702|704|705|710):"
 
 issues:
   max-issues-per-linter: 0

@@ -21,8 +21,10 @@ test:
 	go test -race -timeout 45m ./...
 
 # One package at a time, so that benchmarks do not compete for cores.
-bench:
+bench: build
 	go test -p 1 -run '^$$' -bench '$(BENCH)' -benchmem -timeout 60m ./...
+	go run ./loadtest -binary ./plumbline -pipeline fast
+	go run ./loadtest -binary ./plumbline -pipeline detect-then-correct -events 20
 
 lint: lint-go lint-python
 

@@ -32,6 +32,7 @@ func pack(ctx context.Context, spec, dir, name string, w io.Writer) (string, err
 	defer waiting.Done()
 
 	var stdout, stderr bytes.Buffer
+	//nolint:gosec // The package is one of those in releases.go.
 	command := exec.CommandContext(ctx, npm, "pack", spec, "--json", "--ignore-scripts", "--pack-destination", ".")
 	command.Dir, command.Stdout, command.Stderr = dir, &stdout, &stderr
 	command.WaitDelay = time.Second

@@ -24,6 +24,8 @@ func commands() []*cobra.Command {
 	return []*cobra.Command{
 		// One line for each command.
 		newCheckCommand(),
+		newPullCommand(),
+		newDoctorCommand(),
 		newUpCommand(),
 		newSendCommand(),
 		newTrialCommand(),

@@ -2,13 +2,10 @@ package hub
 
 import (
 	"crypto/rand"
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 )
-
-var errNotCached = errors.New("not cached")
 
 // repo is one model's part of the cache, laid out as huggingface_hub does:
 //
@@ -34,13 +31,13 @@ func (r repo) absent(commit, name string) string {
 	return filepath.Join(r.dir, ".no_exist", commit, name)
 }
 
-// lookup answers from the cache alone, with a path, ErrNotFound or errNotCached.
+// lookup answers from the cache alone, with a path, ErrNotFound or ErrNotCached.
 func (r repo) lookup(file File) (string, error) {
 	commit := file.Revision
 	if !commitPattern.MatchString(commit) {
 		saved, err := os.ReadFile(r.ref(file.Revision))
 		if commit = strings.TrimSpace(string(saved)); err != nil || !commitPattern.MatchString(commit) {
-			return "", errNotCached
+			return "", ErrNotCached
 		}
 	}
 	switch path := r.snapshot(commit, file.Name); {
@@ -49,7 +46,7 @@ func (r repo) lookup(file File) (string, error) {
 	case file.Optional && isFile(r.absent(commit, file.Name)):
 		return "", ErrNotFound
 	default:
-		return "", errNotCached
+		return "", ErrNotCached
 	}
 }
 

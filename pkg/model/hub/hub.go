@@ -25,6 +25,8 @@ var (
 	ErrNotFound = errors.New("not found")
 	// ErrDenied means that the hub refused. It also answers so for a model that does not exist.
 	ErrDenied = errors.New("access denied")
+	// ErrNotCached is returned under Options.CachedOnly for a file that the hub would serve.
+	ErrNotCached = errors.New("not downloaded yet")
 )
 
 var (
@@ -93,28 +95,17 @@ func (c *Client) Fetch(ctx context.Context, file File) (string, error) {
 	}
 	repo := c.repo(file.Model)
 	if commitPattern.MatchString(file.Revision) {
-		if path, err := repo.lookup(file); !errors.Is(err, errNotCached) {
+		if path, err := repo.lookup(file); !errors.Is(err, ErrNotCached) {
 			return path, explain(file, err)
 		}
 	}
 	path, err := c.fetch(ctx, repo, file)
 	if errors.Is(err, ErrUnreachable) {
-		if cached, cacheErr := repo.lookup(file); !errors.Is(cacheErr, errNotCached) {
+		if cached, cacheErr := repo.lookup(file); !errors.Is(cacheErr, ErrNotCached) {
 			path, err = cached, cacheErr
 		}
 	}
 	return path, explain(file, err)
-}
-
-// Probe asks the hub whether it would serve a file, and returns its size, or -1 if the hub does not say.
-// It downloads nothing and leaves the cache alone.
-func (c *Client) Probe(ctx context.Context, file File) (int64, error) {
-	file, err := c.normalise(file)
-	if err != nil {
-		return 0, err
-	}
-	remote, err := c.describe(ctx, file)
-	return remote.size, explain(file, err)
 }
 
 func (c *Client) fetch(ctx context.Context, repo repo, file File) (string, error) {
@@ -127,6 +118,9 @@ func (c *Client) fetch(ctx context.Context, repo repo, file File) (string, error
 	}
 	path := repo.snapshot(remote.commit, file.Name)
 	if !isFile(path) {
+		if c.options.CachedOnly {
+			return "", ErrNotCached
+		}
 		if err := c.download(ctx, repo, file, remote); err != nil {
 			return "", err
 		}

@@ -91,10 +91,12 @@ func TestRefusalsAreToldApart(t *testing.T) {
 	}
 }
 
-func TestProbeDownloadsNothing(t *testing.T) {
+func TestCachedOnlyAsksButDownloadsNothing(t *testing.T) {
 	s := newServer(t)
-	if size, err := s.client().Probe(t.Context(), pinned); size != int64(len(weights)) || err != nil {
-		t.Errorf("got %d, %v", size, err)
+	c := s.client()
+	c.options.CachedOnly = true
+	if _, err := c.Fetch(t.Context(), pinned); !errors.Is(err, ErrNotCached) {
+		t.Errorf("got %v", err)
 	}
 	s.wantRequests(t, "HEAD")
 	if entries, _ := os.ReadDir(s.cache); len(entries) > 0 {

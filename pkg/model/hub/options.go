@@ -19,6 +19,8 @@ type Options struct {
 	Token string
 	// Offline forbids every request. HF_HUB_OFFLINE sets it too.
 	Offline bool
+	// CachedOnly forbids a download, but lets the hub be asked whether it has a file.
+	CachedOnly bool
 	// Progress is told about waits and downloads. The default is standard error.
 	Progress io.Writer
 }

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"plumbline/pkg/model"
+	"plumbline/pkg/model/hub"
+	"plumbline/pkg/native"
+	"plumbline/pkg/pipeline"
+	"plumbline/pkg/stage"
+)
+
+func newPullCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "pull",
+		Short: "Download and prepare all that a pipeline and up need",
+		Long: `Pull downloads the embedded ClickHouse, and the models and runtime of a pipeline, and prepares the models,
+so that later commands start at once and need no network. What is already there is left alone, and
+it is safe to interrupt. With --clickhouse the embedded ClickHouse is left out.`,
+		Example: `  plumbline pull
+  plumbline pull --pipeline my-pipeline.yaml`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return runPull(cmd) },
+	}
+	addConfigFlags(cmd, "pipeline", "clickhouse")
+	return cmd
+}
+
+// runPull goes on after one download fails: npm and the hub can be down apart.
+func runPull(cmd *cobra.Command) error {
+	cfg, err := loadConfig(cmd)
+	if err != nil {
+		return err
+	}
+	ctx, out := cmd.Context(), cmd.OutOrStdout()
+	libraries := native.Options{Progress: cmd.ErrOrStderr()}
+	models := model.NewLibrary(model.Options{Hub: hub.Options{Progress: cmd.ErrOrStderr()}, Native: libraries})
+	defer models.Close()
+	loaded, err := pipeline.Load(cmp.Or(cfg.Pipeline, pipeline.Default), stage.Kinds(models))
+	if err != nil {
+		return err
+	}
+
+	var storeErr error
+	if cfg.ClickHouse == "" {
+		var path string
+		if path, storeErr = native.ChDB(ctx, libraries); storeErr == nil {
+			fmt.Fprintf(out, "The embedded ClickHouse is ready: %s\n", printable(path))
+		}
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	runner, err := loaded.Open(ctx)
+	if err != nil {
+		return errors.Join(storeErr, err)
+	}
+	fmt.Fprintf(out, "The pipeline %s is ready.\n", loaded.Name)
+	return errors.Join(storeErr, runner.Close())
+}
