@@ -1,11 +1,14 @@
 package gateway
 
 import (
+	"encoding/json"
 	"maps"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
+
+	"plumbline/schemas"
 )
 
 type object = map[string]any
@@ -71,8 +74,6 @@ func content(bodies map[string]string) object {
 func componentSchemas() (object, error) {
 	text, count := typed("string"), typed("integer")
 	components := object{
-		"Event":    typed("object"),
-		"Result":   typed("object"),
 		"Events":   object{"oneOf": []object{reference("Event"), arrayOf(reference("Event"))}},
 		"Stored":   object{"allOf": []object{reference("Result"), objectOf(object{"event": reference("Event")})}},
 		"Accepted": objectOf(object{"accepted": count, "ids": arrayOf(text)}),
@@ -85,6 +86,17 @@ func componentSchemas() (object, error) {
 			"properties": object{"error": text, "row": count, "line": count, "field": text, "ids": arrayOf(text)},
 		},
 		"OpenAPI": typed("object"),
+	}
+	for name, source := range map[string]string{"Event": schemas.Event, "Result": schemas.Result} {
+		// Few OpenAPI tools follow $id, so references start from the document's root instead.
+		source = strings.ReplaceAll(source, `"#/$defs/`, `"#/components/schemas/`+name+`/$defs/`)
+		var schema object
+		if err := json.Unmarshal([]byte(source), &schema); err != nil {
+			return nil, err
+		}
+		delete(schema, "$id")
+		delete(schema, "$schema")
+		components[name] = schema
 	}
 	return components, nil
 }

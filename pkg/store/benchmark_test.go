@@ -1,0 +1,83 @@
+package store_test
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"plumbline/internal/testenv/teststore"
+	"plumbline/pkg/record"
+	"plumbline/pkg/store"
+)
+
+var storedRows = flag.Int("rows", 100_000, "results already in the store when BenchmarkStore starts")
+
+// typical returns a hallucinated answer of about 3 KB, with words that differ from seed to seed.
+func typical(seed int) *record.Record {
+	random := rand.New(rand.NewPCG(uint64(seed), 0))
+	words := func(n int) string {
+		var text strings.Builder
+		for range n {
+			fmt.Fprintf(&text, "w%d ", random.IntN(5000))
+		}
+		return text.String()
+	}
+	r := finished(fmt.Sprint("typical-", seed), func(r *record.Result) {
+		r.Verdict, r.Score, r.App, r.Tags = record.Hallucinated, new(0.9), "support", map[string]string{"prompt": "v12"}
+		r.Claims = []record.Claim{{Text: words(20), Label: record.LabelSupported}, {Text: words(20), Label: record.LabelContradicted}}
+		r.Spans = []record.Span{{Text: words(2), Kind: record.LabelContradicted, Evidence: []record.Evidence{{End: 20}}}}
+		r.Corrected, r.Recheck = new(words(40)), &record.Recheck{Verdict: record.Supported}
+		r.Stages = []record.StageRun{{Name: "sentencize", RunMS: 0.1}, {Name: "detect", RunMS: 200}}
+	})
+	r.Event.Response, r.Event.Contexts = words(40), []record.Context{{Text: words(200)}, {Text: words(200)}}
+	return r
+}
+
+// prefill adds small results over 30 days, by SQL for speed.
+func prefill(b *testing.B, s *store.Store) {
+	b.Helper()
+	query(b, s, fmt.Sprintf(`INSERT INTO identities
+		SELECT generateUUIDv4(), now() - intDiv(number * 30 * 86400, %[1]d), true, '' FROM numbers(%[1]d)`, *storedRows))
+	query(b, s, `INSERT INTO outcomes (key, first_seen, grade, id, role, verdict, time, result_json, event_json)
+		SELECT key, first_seen, 2, toString(key), 'live', 'supported', first_seen, '{}', '{}' FROM identities`)
+}
+
+func BenchmarkStore(b *testing.B) {
+	s := teststore.New(b)
+	prefill(b, s)
+	written := 0
+	for _, size := range []int{1, 1000} {
+		b.Run(fmt.Sprint("write-", size), func(b *testing.B) {
+			for b.Loop() {
+				b.StopTimer()
+				records := make([]*record.Record, size)
+				for i := range records {
+					records[i] = typical(written)
+					written++
+				}
+				b.StartTimer()
+				write(b, s, records...)
+			}
+		})
+	}
+	write(b, s, typical(0))
+	b.Run("result", func(b *testing.B) {
+		for b.Loop() {
+			_, err := s.Result(b.Context(), "", "typical-0", "")
+			must(b, err)
+		}
+	})
+	b.Run("stats", func(b *testing.B) {
+		for b.Loop() {
+			_, err := s.Stats(b.Context(), nil)
+			must(b, err)
+		}
+	})
+	b.Run("count-by-verdict", func(b *testing.B) {
+		for b.Loop() {
+			query(b, s, "SELECT verdict, count() FROM results GROUP BY verdict")
+		}
+	})
+}

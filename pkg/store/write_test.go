@@ -1,0 +1,227 @@
+package store_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"net"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"plumbline/internal/testenv/teststore"
+	"plumbline/pkg/record"
+	"plumbline/pkg/store"
+)
+
+// ending is one way in which an event can end. A higher rank supersedes a lower one.
+type ending struct {
+	rank   int
+	change func(*record.Result) // nil for a dead letter
+}
+
+var endings = []ending{
+	{0, nil},
+	{0, failed},
+	{1, func(r *record.Result) { r.CorrectionError = "timed out" }},
+	{1, func(r *record.Result) { r.Recheck = &record.Recheck{Verdict: record.Error} }},
+	{2, func(*record.Result) {}},
+	{2, func(r *record.Result) { r.Verdict, r.Pipeline = record.Hallucinated, "fast" }},
+}
+
+// add puts the ending in the batch, with mark as its reason.
+func (e ending) add(t *testing.T, batch *store.Batch, id, mark string) {
+	t.Helper()
+	if e.change == nil {
+		batch.AddDeadLetter(record.DeadLetter{ID: id, Reason: mark})
+		return
+	}
+	must(t, batch.AddResult(finished(id, e.change, func(r *record.Result) { r.Reason = mark })))
+}
+
+func TestEverySequenceOfThreeEndingsLeavesTheFirstBest(t *testing.T) {
+	for name, batchOfStep := range map[string][3]int{"three writes": {0, 1, 2}, "two writes": {0, 1, 1}, "one write": {0, 0, 0}} {
+		t.Run(name, func(t *testing.T) {
+			s := teststore.New(t)
+			var batches [3]store.Batch
+			var want []string
+			var dead uint64
+			n := len(endings)
+			for sequence := range n * n * n {
+				id, best := fmt.Sprintf("%03d", sequence), 0
+				steps := []ending{endings[sequence%n], endings[sequence/n%n], endings[sequence/n/n]}
+				for i, step := range steps {
+					step.add(t, &batches[batchOfStep[i]], id, fmt.Sprint("step ", i))
+					if step.rank > steps[best].rank {
+						best = i
+					}
+				}
+				want = append(want, fmt.Sprint(id, "\tstep ", best))
+				if steps[best].change == nil {
+					dead++
+				}
+			}
+			for _, i := range []int{0, 1, 2, 2, 0, 1} { // Each batch is redelivered.
+				must(t, s.Write(t.Context(), &batches[i]))
+			}
+			wantRows(t, s, "SELECT * FROM (SELECT id, reason FROM results UNION ALL SELECT id, reason FROM dead_letters) ORDER BY id", strings.Join(want, "\n"))
+			total := uint64(len(want))
+			wantStats(t, s, [4]uint64{total, total - dead, 0, dead})
+			wantRows(t, s, "SELECT count() FROM claims", fmt.Sprint(total-dead))
+		})
+	}
+}
+
+func TestIdentity(t *testing.T) {
+	s := teststore.New(t)
+	as := func(tenant string, role record.Role, pipeline string) *record.Record {
+		return finished("a", func(r *record.Result) { r.Tenant, r.Role, r.Pipeline = tenant, role, pipeline })
+	}
+	write(t, s, as("", record.RoleLive, "detect"), as("acme", record.RoleLive, "detect"),
+		as("", record.RoleShadow, "one"), as("", record.RoleShadow, "two"), as("", record.RoleReplay, "one"))
+	later := as("", record.RoleLive, "changed")
+	later.Result.Time = noon.AddDate(1, 0, 0)
+	write(t, s, later, as("", record.RoleShadow, "one"))
+
+	wantRows(t, s, "SELECT tenant, role, pipeline FROM all_results ORDER BY ALL",
+		"\tlive\tdetect\n\treplay\tone\n\tshadow\tone\n\tshadow\ttwo\nacme\tlive\tdetect")
+	wantStats(t, s, [4]uint64{2, 2, 0, 0})
+	if stats, err := s.Stats(t.Context(), new("acme")); err != nil || stats.Received != 1 || stats.Verdicts[record.Supported] != 1 {
+		t.Errorf("one tenant's stats: %+v, %v", stats, err)
+	}
+	for pipeline, want := range map[string]record.Role{"": record.RoleLive, "detect": record.RoleLive, "one": record.RoleShadow} {
+		if got, err := s.Result(t.Context(), "", "a", pipeline); err != nil || got.Role != want {
+			t.Errorf("pipeline %q: %+v, %v", pipeline, got, err)
+		}
+	}
+	if _, err := s.Result(t.Context(), "acme", "a", "one"); !errors.Is(err, store.ErrNotFound) {
+		t.Errorf("another tenant's shadow: %v", err)
+	}
+}
+
+func TestReceivedIsPendingUntilItEndsInEitherOrder(t *testing.T) {
+	s := teststore.New(t)
+	write(t, s, finished("early"))
+	var received store.Batch
+	for _, id := range []string{"early", "late", "dead", "waiting", "waiting"} {
+		received.AddReceived("", id)
+	}
+	must(t, s.Write(t.Context(), &received))
+	wantStats(t, s, [4]uint64{4, 1, 3, 0})
+
+	ended := batchOf(t, finished("late"))
+	ended.AddDeadLetter(record.DeadLetter{ID: "dead", Reason: "it killed its worker", Payload: []byte{0, 0xff, '\n'}})
+	must(t, s.Write(t.Context(), ended))
+	must(t, s.Write(t.Context(), &received))
+	wantStats(t, s, [4]uint64{4, 2, 1, 1})
+	wantRows(t, s, "SELECT hex(payload) FROM dead_letters", "00FF0A")
+	for id, why := range map[string]string{"waiting": "still being checked", "dead": "it killed its worker", "other": "no event"} {
+		if _, err := s.Result(t.Context(), "", id, ""); !errors.Is(err, store.ErrNotFound) || !strings.Contains(err.Error(), why) {
+			t.Errorf("%s: %v", id, err)
+		}
+	}
+}
+
+// cutConn breaks at a chosen insert: before the server has it, or after, when only the reply is lost.
+type cutConn struct {
+	net.Conn
+	// countdown is the number of chances to break that are left to pass; each insert has two.
+	countdown *atomic.Int32
+	deaf      atomic.Bool
+}
+
+func (c *cutConn) Write(data []byte) (int, error) {
+	if bytes.Contains(data, []byte("query=INSERT")) {
+		if c.countdown.Add(-1) == -1 {
+			return 0, errors.Join(errors.New("cut"), c.Close())
+		}
+		c.deaf.Store(c.countdown.Add(-1) == -1)
+	}
+	return c.Conn.Write(data)
+}
+
+func (c *cutConn) Read(data []byte) (int, error) {
+	n, err := c.Conn.Read(data)
+	if c.deaf.Load() {
+		return 0, errors.Join(errors.New("cut"), c.Close())
+	}
+	return n, err
+}
+
+func TestACutAtAnyWriteNeitherLosesNorDoubles(t *testing.T) {
+	options := teststore.Options(t)
+	dial, countdown := options.Dial, new(atomic.Int32)
+	countdown.Store(-1)
+	options.Dial = func(ctx context.Context) (net.Conn, error) {
+		conn, err := dial(ctx)
+		return &cutConn{Conn: conn, countdown: countdown}, err
+	}
+	s := teststore.Open(t, options)
+	for cut := range int32(4) {
+		old, fresh, other := fmt.Sprint("old", cut), fmt.Sprint("fresh", cut), fmt.Sprint("other", cut)
+		write(t, s, finished(old, failed))
+		countdown.Store(cut)
+		if err := s.Write(t.Context(), batchOf(t, finished(old), finished(fresh))); err == nil {
+			t.Fatalf("cut %d: the write succeeded", cut)
+		}
+		wantRows(t, s, "SELECT count() FROM results WHERE id = '"+old+"'", "1")
+		write(t, s, finished(fresh), finished(other)) // Redelivery groups them differently.
+		write(t, s, finished(old))
+	}
+	wantRows(t, s, "SELECT count(), uniqExact(id), countIf(verdict = 'supported') FROM results", "12\t12\t12")
+	wantStats(t, s, [4]uint64{12, 12, 0, 0})
+}
+
+func TestAnyEventTimeIsKept(t *testing.T) {
+	s := teststore.New(t)
+	times := []time.Time{{}, time.Unix(0, 0).UTC(), time.Date(9999, 12, 31, 0, 0, 0, 1, time.UTC)}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 2500 { // More than one query's worth of keys.
+		times = append(times, time.Unix(random.Int64N(4e9), random.Int64N(1e9)).UTC())
+	}
+	var records []*record.Record
+	for i, at := range times {
+		records = append(records, finished(fmt.Sprint(i), func(r *record.Result) { r.Time = at }))
+	}
+	must(t, s.SetRetention(t.Context(), 24*time.Hour))
+	write(t, s, records...)
+	write(t, s, records[1:]...)
+	must(t, s.Expire(t.Context()))
+	wantRows(t, s, "SELECT count(), toYear(min(time)), toYear(max(time)) FROM results", "2503\t1900\t2262")
+	for i, at := range times[:4] {
+		if got, err := s.Result(t.Context(), "", fmt.Sprint(i), ""); err != nil || !got.Time.Equal(at) {
+			t.Errorf("time %s: %+v, %v", at, got, err)
+		}
+	}
+}
+
+func TestRetriesAcrossManyDays(t *testing.T) {
+	s := teststore.New(t)
+	query(t, s, `INSERT INTO identities SELECT
+		reinterpretAsUUID(reverse(substring(SHA256(concat('0:3:', toString(number), '4:live0:')) AS h, 1, 8)) || reverse(substring(h, 9, 8))),
+		now() - toIntervalDay(number), true, '' FROM numbers(100, 110)`)
+	var records []*record.Record
+	for i := 100; i < 210; i++ {
+		records = append(records, finished(fmt.Sprint(i)))
+	}
+	write(t, s, records...)
+	// Were the keys another hash than the one above, which stores on disk rely on, 110 would be pending.
+	wantStats(t, s, [4]uint64{110, 110, 0, 0})
+}
+
+func TestUnstorableResults(t *testing.T) {
+	for name, change := range map[string]func(*record.Result){
+		"no id":        func(r *record.Result) { r.ID = "" },
+		"no verdict":   func(r *record.Result) { r.Verdict = "" },
+		"unknown role": func(r *record.Result) { r.Role = "understudy" },
+		"not a number": func(r *record.Result) { r.Score = new(math.NaN()) },
+	} {
+		if err := new(store.Batch).AddResult(finished("a", change)); err == nil {
+			t.Errorf("%s: it was added", name)
+		}
+	}
+}
