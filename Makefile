@@ -6,7 +6,7 @@ MYPY_VERSION := 2.5.0
 
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 PYTHON_TOOLS := bin/ruff-$(RUFF_VERSION)-mypy-$(MYPY_VERSION)
-PYTHON_SOURCE = $(shell find $(wildcard tools loadtest) -name '*.py' -not -path '*/.*')
+PYTHON_SOURCE = $(shell find . -name '*.py' -not -path './bin/*' -not -path '*/.*')
 
 # Which benchmarks `make bench` runs, as a regular expression.
 BENCH ?= .
