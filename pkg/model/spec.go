@@ -59,7 +59,7 @@ func (s Spec) Identity() string {
 }
 
 // graphVersion rises with every change to the graphs or their inputs. It retires cached graphs and fitted heads.
-const graphVersion = 0
+const graphVersion = 1
 
 func (s Spec) withDefaults() Spec {
 	s.Name = cmp.Or(s.Name, DefaultName)

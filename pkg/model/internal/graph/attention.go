@@ -21,7 +21,7 @@ func (b *builder) attend(scores, values onnx.Value) operand {
 	width := b.Heads * b.HeadWidth
 	mixed := b.Op("com.microsoft.FusedMatMul", b.Op("Softmax", scores), values, onnx.Int("transBatchB", 1))
 	joined := b.reshape(b.Op("Transpose", mixed, onnx.Ints("perm", 1, 0, 2)), -1, width)
-	return b.operand(joined, width, basis{block: 32})
+	return b.operand(joined, width, stateBasis)
 }
 
 func inverseRoot(n int) float32 { return float32(1 / math.Sqrt(float64(n))) }

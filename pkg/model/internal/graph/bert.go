@@ -13,7 +13,7 @@ type selfAttention func(layer string, queries, all operand, last bool) (scores, 
 func (b *builder) postNormLayer(x onnx.Value, i int, attention selfAttention) onnx.Value {
 	layer := fmt.Sprintf("%sencoder.layer.%d.", b.family.prefix, i)
 	last := i == b.Layers-1
-	all := b.operand(x, b.Width, basis{block: 32})
+	all := b.operand(x, b.Width, stateBasis)
 	queries := all
 	if last {
 		x, queries = b.wanted(x), b.wantedOf(all)
@@ -21,9 +21,9 @@ func (b *builder) postNormLayer(x onnx.Value, i int, attention selfAttention) on
 	attended := b.attend(attention(layer+"attention.self.", queries, all, last))
 	x = b.addAndNorm(x, attended, layer+"attention.output.", b.Heads*b.HeadWidth)
 
-	normed := b.operand(x, b.Width, basis{gains: b.gainsOf(layer + "attention.output.LayerNorm"), block: 32})
+	normed := b.operand(x, b.Width, b.basisAfter(layer+"attention.output.LayerNorm"))
 	inner := b.activated(normed, b.dense(layer+"intermediate.dense", b.InnerWidth, b.Width), b.Activation)
-	return b.addAndNorm(x, b.operand(inner, b.InnerWidth, basis{block: 32}), layer+"output.", b.InnerWidth)
+	return b.addAndNorm(x, b.operand(inner, b.InnerWidth, innerBasis), layer+"output.", b.InnerWidth)
 }
 
 func (b *builder) addAndNorm(residual onnx.Value, x operand, layer string, width int) onnx.Value {

@@ -18,6 +18,12 @@ type basis struct {
 	block int       // a power of two, or 0 for no rotation
 }
 
+// A wider block costs more time. The inner layer's sparse activations repay it.
+var (
+	stateBasis = basis{block: 32}
+	innerBasis = basis{block: 64}
+)
+
 // operand prepares rows of the given width for dense layers.
 func (b *builder) operand(x onnx.Value, width int, to basis) operand {
 	if !b.quantize {
@@ -115,9 +121,9 @@ func rotation(size int) []float32 {
 	return matrix
 }
 
-// gainsOf is how much a normalisation layer amplifies each channel. Those below the median count as the median,
+// basisAfter also undoes what a normalisation layer amplifies. Gains below the median count as the median,
 // since dividing by a gain near zero would make an outlier of the channel's bias.
-func (b *builder) gainsOf(layer string) []float32 {
+func (b *builder) basisAfter(layer string) basis {
 	gains := b.read(layer+".weight", b.Width)
 	for i, gain := range gains {
 		gains[i] = max(gain, -gain)
@@ -126,7 +132,7 @@ func (b *builder) gainsOf(layer string) []float32 {
 	for i, gain := range gains {
 		gains[i] = max(gain, floor)
 	}
-	return gains
+	return basis{gains, stateBasis.block}
 }
 
 func reciprocals(values []float32) []float32 {
