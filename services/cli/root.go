@@ -28,6 +28,7 @@ func commands() []*cobra.Command {
 		newDoctorCommand(),
 		newUpCommand(),
 		newSendCommand(),
+		newSQLCommand(),
 		newTrialCommand(),
 	}
 }
