@@ -71,6 +71,9 @@ func (c *Consumer) applyDefaults() {
 	c.Log = c.Log.With("topic", c.Topic, "group", c.Group)
 }
 
+// ampleBytes is a batch that has nothing to gain from waiting, whatever its count.
+const ampleBytes = 2 << 20
+
 // member is a running Consumer.
 type member struct {
 	Consumer
@@ -87,7 +90,10 @@ func (m *member) turn(ctx, work context.Context) {
 	}) != nil {
 		return
 	}
-	next := time.Now().Add(m.Interval)
+	next, bytes := time.Now().Add(m.Interval), 0
+	for _, delivery := range held {
+		bytes += len(delivery.Data)
+	}
 	for len(held) > 0 {
 		finished, err := m.finish(work, held)
 		if err != nil {
@@ -95,7 +101,7 @@ func (m *member) turn(ctx, work context.Context) {
 		}
 		held = held[finished:]
 	}
-	if m.Interval > 0 && !m.behind(ctx) {
+	if m.Interval > 0 && bytes < ampleBytes && !m.behind(ctx) {
 		sleep(ctx, time.Until(next))
 	}
 }

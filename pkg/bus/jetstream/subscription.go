@@ -16,7 +16,7 @@ import (
 
 const (
 	// fetchBytes bounds a batch after its first message.
-	fetchBytes = 16 << 20
+	fetchBytes = 4 << 20
 	// gatherWait is spent only when another member takes the waiting messages first.
 	gatherWait = 10 * time.Millisecond
 	// stateFlush is twice the pause that the server leaves between writes of a consumer's state.
