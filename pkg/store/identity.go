@@ -46,15 +46,18 @@ type sighting struct {
 
 // sightings returns those of the keys that the store has met.
 func (s *Store) sightings(ctx context.Context, keys []uuid.UUID) (map[uuid.UUID]sighting, error) {
-	const query = `SELECT key, first_seen, toBool(first_seen < assumeNotNull((SELECT start FROM retention_start)))
-		FROM identities WHERE key IN {keys:Array(UUID)}`
+	const query = "SELECT key, first_seen FROM identities WHERE key IN {keys:Array(UUID)}"
+	start, err := s.retentionStart(ctx)
+	if err != nil {
+		return nil, err
+	}
 	found := make(map[uuid.UUID]sighting, len(keys))
 	for chunk := range slices.Chunk(keys, keysPerQuery) {
 		err := s.each(ctx, query, []any{keyList(chunk)}, func(rows driver.Rows) error {
 			var key uuid.UUID
-			var seen sighting
-			err := rows.Scan(&key, &seen.firstSeen, &seen.expired)
-			found[key] = seen
+			var firstSeen time.Time
+			err := rows.Scan(&key, &firstSeen)
+			found[key] = sighting{firstSeen: firstSeen, expired: firstSeen.Before(start)}
 			return err
 		})
 		if err != nil {

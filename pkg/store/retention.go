@@ -8,6 +8,26 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 )
 
+// startLifetime is how long the retention's start is used before it is read again. Reading it costs
+// as much as a lookup, and a start that is a little old only hides a result a little late.
+const startLifetime = 10 * time.Second
+
+type cachedStart struct{ start, read time.Time }
+
+// retentionStart returns the earliest first_seen that has not expired.
+func (s *Store) retentionStart(ctx context.Context) (time.Time, error) {
+	old := s.start.Load()
+	if time.Since(old.read) < startLifetime {
+		return old.start, nil
+	}
+	fresh := &cachedStart{read: time.Now()}
+	if err := s.conn.QueryRow(ctx, "SELECT start FROM retention_start").Scan(&fresh.start); err != nil {
+		return time.Time{}, withoutURL(err)
+	}
+	s.start.CompareAndSwap(old, fresh)
+	return fresh.start, nil
+}
+
 // SetRetention sets how long results and dead letters are kept, counted from when the store first
 // met their id and not from the event's own time. Zero, which a new store has, keeps them for ever.
 // The setting is kept in the store, and what has expired stays gone when it is raised.
@@ -17,6 +37,7 @@ func (s *Store) SetRetention(ctx context.Context, retention time.Duration) error
 	if retention != 0 && retention < time.Second {
 		return fmt.Errorf("the retention %s must be at least a second, or 0 to keep everything", retention)
 	}
+	defer s.start.Store(new(cachedStart))
 	const change = `INSERT INTO retention
 		SELECT max(number) + 1, {seconds:Int64}, assumeNotNull((SELECT start FROM retention_start))
 		FROM retention HAVING argMax(seconds, number) != {seconds:Int64}`

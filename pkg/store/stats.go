@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -28,9 +27,9 @@ func (s *Store) Stats(ctx context.Context, tenant *string) (Stats, error) {
 		record.NoClaims: 0, record.Unverifiable: 0, record.Error: 0,
 	}}
 	// Both counts must start at the same moment, or an event that expired between them would be in only one.
-	var start time.Time
-	if err := s.conn.QueryRow(ctx, "SELECT start FROM retention_start").Scan(&start); err != nil {
-		return Stats{}, withoutURL(err)
+	start, err := s.retentionStart(ctx)
+	if err != nil {
+		return Stats{}, err
 	}
 	where, arguments := "first_seen >= toDateTime({start:UInt32})", []any{clickhouse.Named("start", start.Unix())}
 	if tenant != nil {

@@ -15,6 +15,7 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -38,6 +39,7 @@ type Store struct {
 	now  func() time.Time
 	// writing makes a write's lookups and inserts one step.
 	writing sync.Mutex
+	start   atomic.Pointer[cachedStart]
 }
 
 // Open connects, creates the database if it is missing, and brings its tables up to date.
@@ -57,6 +59,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 		return nil, fmt.Errorf("cannot open ClickHouse at %s: %w", settings.Addr[0], withoutURL(err))
 	}
 	s := &Store{conn: conn, now: time.Now}
+	s.start.Store(new(cachedStart))
 	if err := s.migrate(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}

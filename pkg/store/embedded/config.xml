@@ -15,6 +15,8 @@
         <fsync_after_insert>1</fsync_after_insert>
         <fsync_part_directory>1</fsync_part_directory>
         <min_rows_to_fsync_after_merge>1</min_rows_to_fsync_after_merge>
+        <!-- Column statistics cost every merge and query more than they save here. -->
+        <auto_statistics_types></auto_statistics_types>
         <old_parts_lifetime>30</old_parts_lifetime>
         <!-- ClickHouse requires these to fit the background pool. -->
         <number_of_free_entries_in_pool_to_execute_mutation>1</number_of_free_entries_in_pool_to_execute_mutation>

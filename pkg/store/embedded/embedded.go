@@ -117,7 +117,9 @@ func (s *Server) start(ctx context.Context, library string) error {
 	if err := os.WriteFile(configFile, config, 0o600); err != nil {
 		return err
 	}
-	s.engine, err = startEngine(lib, "--path="+tablesFolder(s.data), "--config-file="+configFile)
+	s.engine, err = startEngine(lib, "--path="+tablesFolder(s.data), "--config-file="+configFile,
+		// Compiling a query to machine code takes more time and memory than most of ours need to run.
+		"--compile_expressions=0", "--compile_aggregate_expressions=0", "--compile_sort_description=0")
 	if err != nil {
 		return fmt.Errorf("cannot open the store in %s (%w): check that its disk has room and that its files are yours", s.data, err)
 	}
