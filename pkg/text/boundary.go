@@ -122,11 +122,19 @@ func (c *cutter) nextItem(i int, afterStop bool) bool {
 		return false
 	}
 	if word := wordBefore(c.text, i); !afterStop && m.bullet == 0 &&
-		(word == "" || !isLower(word[0]) || openWords.has(word) || labels.has(word) || !isUpper(at(c.text, m.end))) {
+		(word == "" || !isLower(word[0]) || openWords.has(word) || c.numbered(i) || !isUpper(at(c.text, m.end))) {
 		return false
 	}
 	c.startItem(max(i, c.start), m)
 	return true
+}
+
+// numbered reports whether the word that ends at i takes the number after it, as "step" does in
+// "go to step 2" but not in "the first step".
+func (c *cutter) numbered(i int) bool {
+	word := wordBefore(c.text, i)
+	before, _ := lookup(keywords, wordBefore(c.text, i-len(word)-1))
+	return labels.has(word) && before.class != ordinalWord
 }
 
 func (c *cutter) startItem(end int, m listMarker) {
@@ -195,17 +203,22 @@ func (c *cutter) fullStop(i int, first rune, next string, lower bool) bool {
 	case before == '.' && len(word) <= 2 && isLetter(at(c.text, wordStart-2)) && c.dotted(wordStart):
 		return c.afterDotted(c.text[wordStart-2:i], next, opens)
 	case titles.has(word) && (isUpper(word[0]) && isLower(word[len(word)-1]) || c.caseless() && !plainWords.has(word)):
-		return opens && (strings.EqualFold(word, "st") || strings.EqualFold(word, "dr"))
+		return opens && len(next) > 1 && !strings.HasPrefix(word, "M")
 	case leadIns.has(word) && isLower(word[len(word)-1]):
 		return false
 	case utf8.RuneCountInString(word) == 1 && !isCJK(firstRune(word)):
-		return opens || isDigit(at(c.text, wordStart-2)) && unicode.IsUpper(first)
+		return opens || unicode.IsUpper(first) && (tokenised && isLower(word[0]) || c.measured(wordStart))
 	case abbreviations.has(word):
 		return opens || unicode.IsUpper(first) && !joinsNames.has(word) || tokenised && starters.has(next)
 	case numberedBy.has(word) && unicode.IsDigit(first):
 		return false
 	}
 	return !lower || tokenised || len(word) > 4 || starters.has(next) || c.caseless()
+}
+
+// measured reports whether the letter at i is a unit, as in "5 g" and "375 degrees F".
+func (c *cutter) measured(i int) bool {
+	return isDigit(at(c.text, i-2)) || strings.HasSuffix(c.text[:i], "° ") || strings.HasPrefix(wordBefore(c.text, i-1), "degree")
 }
 
 func firstRune(s string) rune {

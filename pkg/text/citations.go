@@ -147,8 +147,9 @@ func inlineCitation(s string, start int) Citation {
 		return Citation{}
 	}
 	word := wordAt(s, start)
-	numbers, end := citedNumbers(s, i, word[len(word)-1]|0x20 == 's')
-	if len(numbers) == 0 || at(s, end) == '%' || at(s, end) == '-' || isCountedAfter(s, start) {
+	plural := word[len(word)-1]|0x20 == 's'
+	numbers, end := citedNumbers(s, i, plural)
+	if len(numbers) == 0 || plural && len(numbers) == 1 || at(s, end) == '%' || at(s, end) == '-' || isCountedAfter(s, start) {
 		return Citation{}
 	}
 	return Citation{Start: start, End: end, Numbers: numbers, Inline: true}

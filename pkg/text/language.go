@@ -52,6 +52,9 @@ var commonWords = [...]struct {
 	{"Vietnamese", `và là của có không được trong cho các những một này với ngày bạn`},
 }
 
+// linkingWords also stand within the names of dishes and places that English borrows.
+var linkingWords = newWordSet("de di du da del con au al alla en à")
+
 // languagesOf maps a word to a bit for each list of commonWords that holds it.
 var languagesOf = indexCommonWords()
 
@@ -105,7 +108,7 @@ type tally struct {
 	// words counts the words in Latin script, lower those of them that are no names, and accented
 	// those of the lower that have a letter outside ASCII.
 	words, lower, accented int
-	// inNames counts the common words that stand between names, as in "Banco de la Nación".
+	// inNames counts the common words that stand within names, as in "Banco de la Nación" and "chili con carne".
 	inNames [len(commonWords)]int
 }
 
@@ -166,7 +169,7 @@ func (t *tally) word(s string, start, end int, opening bool) {
 	if !lower && (!opening || len(word) > 1 && isUpper(word[1])) || len(word) == 1 && after != ' ' && after != '\'' && after < utf8.RuneSelf {
 		langs &= 1
 	}
-	inName := langs > 1 && !opening && isUpper(at(s, end+1)) && len(word) <= 3
+	inName := langs > 1 && !opening && (isUpper(at(s, end+1)) && len(word) <= 3 || linkingWords.has(word))
 	for k := 0; langs != 0; k, langs = k+1, langs>>1 {
 		if langs&1 != 0 {
 			t.common[k]++
@@ -206,7 +209,7 @@ func (t *tally) latin() Lang {
 	// Accents count as words once a common word outside a name has shown the language.
 	signs, sure := foreign+min(t.accented, foreign), foreign-t.inNames[best]
 	switch {
-	case sure > 0 && signs >= 2 && signs > english && 2*sure > english && 8*signs >= t.words && t.lower > foreign/2 && (sure > 1 || t.accented > 0 || english == 0 && t.lower <= 2*foreign):
+	case sure > 0 && signs >= 2 && signs > english && 2*sure > english && 8*signs >= t.words && t.lower >= foreign/2 && t.lower > 0 && (sure > 1 || t.accented > 0 || english == 0 && t.lower <= 2*foreign):
 		return commonWords[best].lang
 	case t.accented >= 3 && 4*t.accented >= t.lower && 4*english < t.accented:
 		return "a language other than English"

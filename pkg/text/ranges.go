@@ -63,6 +63,9 @@ func join(s string, a, b *Quantity) {
 	case "and", "":
 		if gap == "and" && strings.EqualFold(wordBefore(s, a.Start-1), "between") {
 			joinRange(a, b, false)
+		} else if gap == "and" && (a.Kind == Date || b.Kind == Date) {
+			next := wordAt(s, nextWord(s, b.End))
+			joinDays(a, b, next == "" || openWords.has(next))
 		} else {
 			joinParts(a, b)
 		}

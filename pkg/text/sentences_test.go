@@ -35,7 +35,7 @@ func TestProse(t *testing.T) {
 		"Dr. Ames of Halden Inc. weighs approx. 1.75 kg of No. 4 flour.¦It is v2.3.1.¦Done",
 		"J. R. Hale met Gen. Ross on Jan. 5.¦They left at 5 p.m.¦The end.",
 		"Take vitamin C.¦It helps, e.g. Mondays.¦It weighs 5 g.¦Refunds are slow.",
-		"It lasts 30 min.¦Guests wait.¦The answer is no.¦3 people left.",
+		"It lasts 30 min.¦Guests wait.¦The answer is no.¦Heat to 375 degrees F.¦Rub it.",
 		"Loans last weeks. [2]¦Fees apply.[1][3]¦Ask us. (Source 2)¦Yes.",
 		"It is free.¦[2] lists the fees.",
 		"See https://a.example/x.html?y=1.¦Mail Jo.Ames@a.example.¦Call `os.Exit. Now` here.",

@@ -85,7 +85,7 @@ var units = []unit{
 	metric("length", "cm", 1e-2, "cm", "centimetre,centimetres,centimeter,centimeters"),
 	metric("length", "m", 1, "m", "metre,metres,meter,meters"),
 	metric("length", "km", 1e3, "km,KM,Km", "kilometre,kilometres,kilometer,kilometers,kms"),
-	customary("length", "in", 0.0254, "in,″", "inch,inches"),
+	customary("length", "in", 0.0254, "in,ins,″", "inch,inches"),
 	customary("length", "ft", 0.3048, "ft", "foot,feet"),
 	customary("length", "yd", 0.9144, "yd,yds", "yard,yards"),
 	customary("length", "mi", 1609.344, "mi", "mile,miles"),
@@ -182,6 +182,8 @@ func unitNamed(name string) *unit {
 var (
 	// gluedOnly are symbols that mean something else after a space.
 	gluedOnly = newWordSet("in s p t")
+	// beforeDecade come before "30s" where that is no number of seconds.
+	beforeDecade = newWordSet("the his her their my your early late mid")
 	// periodAdjectives may stand between a number and its period, as in "5 working days".
 	periodAdjectives = newWordSet("business working calendar full more consecutive straight whole extra additional further")
 )
@@ -225,6 +227,8 @@ func (q *Quantity) readUnit(s string) {
 	switch {
 	case start > q.End && (gluedOnly.has(name) || isDigit(after) || len(name) == 1 && (after == '-' || after == '.' && isLetter(at(s, end+1)))):
 	case u.kind == Money && (isDigit(after) || after == '.' && isDigit(at(s, end+1))):
+	case len(name) == 1 && start > q.End && after == ' ' && isUpper(at(s, end+1)) && isUpper(name[0]):
+	case name == "s" && (at(s, q.Start-1) == '-' && isLetter(at(s, q.Start-2)) || beforeDecade.has(wordBefore(s, q.Start-1))):
 	case name == "p" && q.Value >= 240:
 	case q.spelled && len(name) == 1 && name != "%":
 	case q.Precision == 1 && q.Value >= 1900 && q.Value <= 2100 && q.End-q.Start == 4 && (isUpper(at(name, 0)) && isLower(at(name, 1)) && len(name) > 3 || name == "calendar year"):
