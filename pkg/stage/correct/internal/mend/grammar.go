@@ -1,0 +1,271 @@
+package mend
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+type wordSet map[string]bool
+
+func newWordSet(words string) wordSet {
+	set := wordSet{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}
+
+var (
+	copulas     = newWordSet(`is are was were be been being am isn't aren't wasn't weren't seems remains becomes became`)
+	auxiliaries = newWordSet(`is are was were am has have had do does did can cannot could will would shall should may might must
+		isn't aren't wasn't weren't hasn't haven't don't doesn't didn't can't won't it's they're there's you'll`)
+	// verbs are mostly verbs in answers, in this form and with an "s".
+	verbs = newWordSet(`accept add allow appear apply appreciate arrive ask become begin believe boast bring buy carry cause charge
+		close come complain contain cost cover depart describe earn employ enjoy explain feature find get give go help hold host
+		include involve keep know last lead leave let lie live make mean meet mention need note occupy offer open operate pay
+		praise prevent produce provide reach receive recommend reduce remain remove require run say seem sell send serve ship
+		show sit sleep specialize specialise stand start suggest support take tell think travel use want weigh work
+		became began bought brought came fell found gave got grew held kept led left lost made met paid ran rose said saw sent
+		sold spent stood took told went won wrote`)
+	// instructions are verbs when they open a sentence.
+	instructions = newWordSet(`press click select choose turn wait place put check enter call contact visit set mix stir cook
+		bake heat preheat season cut wash rinse store insert attach follow avoid try`)
+	reportingVerbs = newWordSet(`say says said note notes noted mention mentions mentioned believe believes think thinks thought
+		suggest suggests suggested claim claims claimed state states stated report reports reported find finds found`)
+	participles = newWordSet(`made built held sold paid known found kept run set given taken written shown seen born sent left
+		done grown drawn driven chosen led won`)
+	determiners = newWordSet(`a an the this these those its their his her your our my each every some any no all both several
+		many most another`)
+	pronouns     = newWordSet(`it they he she we you i there this these those`)
+	prepositions = newWordSet(`of to in on at by for from with without within into onto about as than near during since after
+		before between through over under per via including like across until despite`)
+	conjunctions = newWordSet(`and or but yet so nor`)
+	// subordinators open a clause that cannot stand alone.
+	subordinators = newWordSet(`that which who whose where when while whereas because although though if unless whether once how
+		what why`)
+	adverbs   = newWordSet(`also not only still now then just often usually currently always never very both either neither however`)
+	negations = newWordSet(`no not never only cannot without isn't aren't wasn't weren't doesn't don't didn't can't won't`)
+	// adjectives holds the common ones that have no telling ending.
+	adjectives = newWordSet(`free new old large small big good great high low long short fresh fast quick cheap hot cold warm
+		indoor outdoor modern popular private public open clean cozy cosy rich main full due similar same`)
+)
+
+// word is a run of characters between spaces.
+type word struct {
+	// start and end cover the word with its quotes and marks, but not with the punctuation in after.
+	start, end int
+	// plain is the word in lower case without any marks, and capital says that it was not.
+	plain   string
+	capital bool
+	// after is the comma, semicolon or colon that follows, or 0.
+	after byte
+	// enclosed says that the gap before the word lies within brackets, quotes or code.
+	enclosed bool
+}
+
+type words []word
+
+// readWords reads the words of s from start on.
+func readWords(s string, start int) words {
+	var all words
+	var open enclosures
+	for field := range strings.FieldsSeq(s[start:]) {
+		start += strings.Index(s[start:], field)
+		w := word{start: start, end: start + len(field), enclosed: open.any()}
+		if last := field[len(field)-1]; last == ',' || last == ';' || last == ':' {
+			w.after, w.end = last, w.end-1
+		}
+		bare := strings.TrimFunc(field, func(r rune) bool { return !isWordRune(r) })
+		first, _ := utf8.DecodeRuneInString(bare)
+		w.plain, w.capital = strings.ReplaceAll(strings.ToLower(bare), "’", "'"), unicode.IsUpper(first)
+		open.read(field)
+		start += len(field)
+		if last := len(all) - 1; w.start == w.end && last >= 0 {
+			// Tokenised text has a space before its commas.
+			all[last].after = w.after
+			continue
+		}
+		all = append(all, w)
+	}
+	return all
+}
+
+// enclosures tracks the brackets, quotes and code that are open.
+type enclosures struct {
+	depth        int
+	quoted, code bool
+}
+
+func (e *enclosures) any() bool { return e.depth != 0 || e.quoted || e.code }
+
+func (e *enclosures) read(s string) {
+	for _, r := range s {
+		switch r {
+		case '(', '[', '“':
+			e.depth++
+		case ')', ']', '”':
+			e.depth--
+		case '"':
+			e.quoted = !e.quoted
+		case '`':
+			e.code = !e.code
+		}
+	}
+}
+
+// plain returns the i-th word, or "" outside ws.
+func (ws words) plain(i int) string {
+	if i < 0 || i >= len(ws) {
+		return ""
+	}
+	return ws[i].plain
+}
+
+func (ws words) contains(set wordSet) bool {
+	return slices.ContainsFunc(ws, func(w word) bool { return set[w.plain] })
+}
+
+func isListedVerb(w string) bool {
+	stem := strings.TrimSuffix(w, "s")
+	return verbs[w] || verbs[stem] || w == "goes" || strings.HasSuffix(w, "ies") && verbs[strings.TrimSuffix(w, "ies")+"y"]
+}
+
+func isParticiple(w string) bool {
+	return participles[w] || len(w) > 4 && strings.HasSuffix(w, "ed") && !strings.HasSuffix(w, "eed") && w != "hundred"
+}
+
+func isGerund(w string) bool { return len(w) > 5 && strings.HasSuffix(w, "ing") }
+
+func isAdjective(w string) bool {
+	return adjectives[w] || isParticiple(w) || len(w) > 5 && slices.ContainsFunc(
+		[]string{"ous", "ful", "less", "able", "ible", "ive", "ical", "onal", "ual", "ly", "ish", "-free", "-winning"},
+		func(ending string) bool { return strings.HasSuffix(w, ending) })
+}
+
+func isNumeral(w string) bool { return w != "" && w[0] >= '0' && w[0] <= '9' }
+
+func isPlural(w string) bool {
+	return w == "people" || w == "children" || w == "staff" ||
+		strings.HasSuffix(w, "s") && !strings.HasSuffix(w, "ss") && !strings.HasSuffix(w, "us") && !strings.HasSuffix(w, "'s")
+}
+
+// isFunctionWord reports whether w is neither a noun, an adjective nor a main verb.
+func isFunctionWord(w string) bool {
+	return auxiliaries[w] || copulas[w] || determiners[w] || prepositions[w] || conjunctions[w] || subordinators[w] || adverbs[w]
+}
+
+// finite reports whether the i-th word looks like the verb of a clause.
+func (ws words) finite(i int) bool {
+	w, before, next := ws[i].plain, ws.plain(i-1), ws.plain(i+1)
+	switch {
+	case ws[i].enclosed || ws[i].capital && i > 0 || before == "to":
+		return false
+	case auxiliaries[w]:
+		return true
+	case determiners[before] && before != "this" && before != "each" && before != "all" && before != "both", prepositions[before], isFunctionWord(w), next == "of":
+		return false
+	case isListedVerb(w):
+		return !auxiliaries[next] && (i > 0 || !isListedVerb(next)) && !adjectives[before]
+	case isParticiple(w) && !participles[w]:
+		return i > 0 && !isNumeral(before) && (next == "" || isFunctionWord(next) || isNumeral(next) || ws[i+1].capital || pronouns[before]) ||
+			i == 0 && (determiners[next] || isNumeral(next))
+	}
+	return isPlural(w) && (before == "it" || before == "he" || before == "she" || ws[i].after == 0 && (next == "the" || next == "a" || next == "an"))
+}
+
+// verb returns the index of the first finite verb, or -1.
+func (ws words) verb() int {
+	for i := range ws {
+		if ws.finite(i) {
+			return i
+		}
+	}
+	return -1
+}
+
+// shape is what a stretch of words is, as far as joining it to others goes.
+type shape int
+
+const (
+	nounPhrase shape = iota
+	// predicate starts with its verb, and clause has a subject before that.
+	predicate
+	clause
+	// modifier hangs on what stands beside it: "which is new", "with a pool", "making it cheap".
+	modifier
+)
+
+func (ws words) shape() shape {
+	for len(ws) > 1 && adverbs[ws[0].plain] {
+		ws = ws[1:]
+	}
+	first, verb := ws.plain(0), ws.verb()
+	switch {
+	case subordinators[first] || prepositions[first] || first == "such" || first == "especially" || first == "particularly":
+		return modifier
+	case verb == 0 && !strings.Contains(first, "'s") && first != "they're" || instructions[first] && determiners[ws.plain(1)]:
+		return predicate
+	case (isGerund(first) || isParticiple(first)) && (isFunctionWord(ws.plain(1)) && !auxiliaries[ws.plain(1)] || pronouns[ws.plain(1)]):
+		return modifier
+	case verb >= 0 && !ws[:verb].contains(subordinators):
+		return clause
+	}
+	return nounPhrase
+}
+
+// sentence reports whether the words make a sentence on their own.
+func (ws words) sentence() bool {
+	if ws.endsOpen() {
+		return false
+	}
+	// main says that a main verb was seen; owed, that a dependent clause still lacks its verb.
+	main, owed, dependent := instructions[ws.plain(0)], false, false
+	for i, w := range ws {
+		opening := i == 0 || ws[i-1].after == ';'
+		switch {
+		case w.enclosed:
+		case subordinators[w.plain] || opening && (w.plain == "as" || w.plain == "since" || w.plain == "after" || w.plain == "before"):
+			owed, dependent = subordinators[w.plain], true
+		case ws.finite(i) && (i > 0 || !isParticiple(w.plain)):
+			next := ws.plain(i + 1)
+			main, owed = main || !dependent, reportingVerbs[w.plain] && !prepositions[next] && w.after == 0
+		case opening && i > 0:
+			owed = true
+		}
+		dependent = dependent && w.after == 0
+	}
+	return main && !owed
+}
+
+// endsOpen reports whether the last word asks for more, or a "both" or "between" lacks its "and".
+func (ws words) endsOpen() bool {
+	last := len(ws) - 1
+	if last < 0 || ws[last].after == ':' || isFunctionWord(ws[last].plain) || isListedVerb(ws[last].plain) && ws.finite(last) && ws.verb() == last {
+		return true
+	}
+	for i := last; i >= 0 && !conjunctions[ws[i].plain]; i-- {
+		switch w := ws[i].plain; {
+		case w == "between", w == "both" && i > 0, w == "either", w == "neither", w == "only" && ws.plain(i-1) == "not":
+			return true
+		}
+	}
+	return false
+}
+
+// longestSubject is the most words that stand in for a pronoun.
+const longestSubject = 7
+
+// subject returns the words before the verb, where they are plainly a noun phrase or a pronoun.
+func (ws words) subject() words {
+	verb := ws.verb()
+	for verb > 0 && adverbs[ws[verb-1].plain] {
+		verb--
+	}
+	if verb <= 0 || verb > longestSubject || ws.shape() != clause || adverbs[ws[0].plain] || conjunctions[ws[0].plain] ||
+		slices.ContainsFunc(ws[:verb], func(w word) bool { return w.after != 0 || w.enclosed || negations[w.plain] }) {
+		return nil
+	}
+	return ws[:verb]
+}
