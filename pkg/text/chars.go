@@ -52,7 +52,7 @@ func hasWord(s string) bool { return strings.ContainsFunc(s, isWordRune) }
 func skipSpace(s string, i int) int {
 	for {
 		r, n := runeAt(s, i)
-		if !isSpace(r) {
+		if r != ' ' && !isSpace(r) {
 			return i
 		}
 		i += n

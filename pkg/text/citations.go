@@ -46,9 +46,11 @@ func Citations(s string) []Citation {
 		case c == '[' || c == '(' || strings.HasPrefix(s[i:], "【"):
 			citation = bracketedCitation(s, i)
 		case isLetter(c):
-			citation = inlineCitation(s, i)
-			for isAlnum(at(s, next)) {
+			for isLetter(at(s, next)) {
 				next++
+			}
+			if mayBeKeyword(s[i:next]) {
+				citation = inlineCitation(s, i)
 			}
 		}
 		if citation.End > 0 {

@@ -93,6 +93,13 @@ func thousandsMark(s string, i int) string {
 			return mark[:len(mark)-1]
 		}
 	}
+	if at(s, i) == ' ' && isDigit(at(s, i+1)) {
+		// Or it joins an amount with its currency after it, as in "12 500 euros".
+		rest := s[:min(len(s), i+longestNumber)]
+		if u, _ := unitAt(s, skipAny(rest, i, "0123456789, ")); u != nil && u.kind == Money && u.name != "USD" && u.name != "GBP" {
+			return " "
+		}
+	}
 	if r, n := runeAt(s, i); n > 0 && strings.ContainsRune(",.'’\u00A0\u2009\u202F", r) {
 		return s[i : i+n]
 	}

@@ -85,7 +85,11 @@ type Quantity struct {
 func Quantities(s string) []Quantity {
 	sc := scanner{s: s}
 	for i := sc.skipMarker(0); i < len(s); {
-		i = sc.step(i)
+		if s[i] == ' ' {
+			i++
+		} else {
+			i = sc.step(i)
+		}
 	}
 	for i := range sc.found {
 		sc.found[i].readHedge(s)
@@ -124,8 +128,6 @@ func plainQuantity(kind Kind, start, end int, value float64) Quantity {
 func (sc *scanner) step(i int) int {
 	s := sc.s
 	switch c := s[i]; {
-	case c == ' ':
-		return i + 1
 	case isLetter(c):
 		return sc.word(i)
 	case isDigit(c), c == '.' && isDigit(at(s, i+1)) && strings.IndexByte("\x00 ($", at(s, i-1)) >= 0:
@@ -201,8 +203,8 @@ func (sc *scanner) word(i int) int {
 	}
 	word := s[i:end]
 	if next := at(s, end); next != ' ' {
-		if link := urlEnd(s, i); link > i {
-			return link
+		if next == ':' || next == '.' && len(word) == len("www") {
+			return max(urlEnd(s, i), sc.keyword(i, end))
 		}
 		if r, _ := runeAt(s, end); r >= utf8.RuneSelf && unicode.Is(unicode.Latin, r) {
 			return end
@@ -214,7 +216,16 @@ func (sc *scanner) word(i int) int {
 			return sc.add(identifier(s, i, identifierEnd(s, end)))
 		}
 	}
-	key, ok := lookup(keywords, word)
+	return sc.keyword(i, end)
+}
+
+// keyword reads the quantity that the word in [i, end) opens, if any, and returns where to go on.
+func (sc *scanner) keyword(i, end int) int {
+	s := sc.s
+	if !mayBeKeyword(s[i:end]) {
+		return end
+	}
+	key, ok := lookup(keywords, s[i:end])
 	if !ok {
 		return end
 	}

@@ -62,6 +62,8 @@ func TestQuantities(t *testing.T) {
 		"at -5 °C or 23°F":                            "-5 °C=measure -5 °C; 23°F=measure 23 °F",
 		"1 1/2 cups and ¾ tsp":                        "1 1/2 cups=measure 1.5 cup; ¾ tsp=measure 0.75 tsp",
 		"v2.3.1 of A-7731 on 5G":                      "v2.3.1=identifier 2.3.1; A-7731=identifier a7731; 5G=identifier 5g",
+		"1 349,50 € in 2023/24":                       "1 349,50 €=amount 1349.5 EUR; 2023=year 2023; 24=year 2024",
+		"1h 30m":                                      "1h=duration 1 hour; 30m=duration 30 minute",
 		"5 working days":                              "5 working days=duration 5 day",
 		"for **25** seconds":                          "25** seconds=duration 25 second",
 		"40 square metres, 60 km/h":                   "40 square metres=measure 40 m²; 60 km/h=measure 60 km/h",

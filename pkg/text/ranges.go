@@ -60,6 +60,10 @@ func join(s string, a, b *Quantity) {
 	switch gap := strings.Trim(s[a.End:b.Start], " *"); gap {
 	case "-", "–", "—", "--", "to", "or", "until", "till", "through", "- to", "x", "×":
 		joinRange(a, b, gap != "or" && gap != "to")
+	case "/":
+		if a.Kind == Year {
+			joinRange(a, b, true)
+		}
 	case "and", "":
 		if gap == "and" && strings.EqualFold(wordBefore(s, a.Start-1), "between") {
 			joinRange(a, b, false)
@@ -74,6 +78,9 @@ func join(s string, a, b *Quantity) {
 
 // joinParts gives both parts of "1 hour 30 minutes" their sum as a second reading.
 func joinParts(a, b *Quantity) {
+	if a.Unit == "hour" && b.Unit == "m" && b.unitAt.Start == b.NumberEnd {
+		b.setUnit(unitNamed("minute"), b.unitAt)
+	}
 	if a.unit == nil || b.unit == nil || a.unit.dimension != b.unit.dimension || b.Value*b.unit.factor >= a.unit.factor || a.unit == b.unit {
 		return
 	}
