@@ -22,7 +22,7 @@ var facts = [][2]string{
 // Event makes up the nth event of a run: three passages and an answer of four sentences, in about
 // 2.5 kB. No two have the same text, and every fourth gets a number wrong.
 func Event(n int) record.Event {
-	random := rand.New(rand.NewPCG(uint64(n), 1)) //nolint:gosec // Runs must repeat.
+	random := rand.New(rand.NewPCG(uint64(n), 1))
 	brands := []string{"Alder", "Borealis", "Cinder", "Dunlin", "Ember", "Fennel", "Garnet", "Heron"}
 	event := record.Event{ID: fmt.Sprint("e-", n), App: "load"}
 	var answer []string

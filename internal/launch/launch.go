@@ -38,7 +38,7 @@ type Up struct {
 
 // Command runs the binary with none of the caller's settings but those that say where downloads are.
 func Command(ctx context.Context, binary string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, binary, args...)
+	cmd := exec.CommandContext(ctx, binary, args...) //nolint:gosec // The caller names the program under test.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		kept := []string{"PLUMBLINE_CACHE", "PLUMBLINE_CHDB", "PLUMBLINE_ONNXRUNTIME"}

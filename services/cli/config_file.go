@@ -49,7 +49,7 @@ func readConfigFile(path string, settings []setting) (map[string]fileValue, erro
 }
 
 func configEntries(path string) ([]*ast.MappingValueNode, error) {
-	data, err := os.ReadFile(path) //nolint:gosec // The user names the file.
+	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("read the configuration: %w", err)
 	}

@@ -61,7 +61,7 @@ func TestConfigFileAsPeopleSaveIt(t *testing.T) {
 }
 
 func TestConfigFaultsNameTheirPlace(t *testing.T) {
-	for text, want := range map[string]string{
+	for text, want := range map[string]string{ //nolint:gosec // The password is made up.
 		"data: d\nnats-listen: a:1": `c.yaml:2: unknown key "nats-listen"; the keys are`,
 		"\nlisten: 8480":            `c.yaml:2: listen: "8480" is not a host and port`,
 		"retention: 3 weeks":        "c.yaml:1: retention:",

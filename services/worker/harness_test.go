@@ -1,6 +1,7 @@
 package worker_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,7 +54,7 @@ func (o *obedient) Process(ctx context.Context, records []*record.Record) error 
 		case "hang":
 			<-ctx.Done()
 		case "swell":
-			rec.Result.Claims = []record.Claim{{Text: strings.Repeat("x", 33<<20)}}
+			rec.Result.Claims = []record.Claim{{Text: strings.Repeat("x", smallMessage)}}
 		case "kill":
 			_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 			select {}
@@ -91,6 +92,13 @@ func must(t *testing.T, err error) {
 	}
 }
 
+const smallMessage = 10_000
+
+// smallBus claims a limit that tests can reach quickly.
+type smallBus struct{ bus.Bus }
+
+func (smallBus) MaxMessage() int { return smallMessage }
+
 // rig is an embedded bus.
 type rig struct {
 	*jetstream.Bus
@@ -114,7 +122,7 @@ func newRig(t *testing.T, dir string, options jetstream.Options) *rig {
 
 // work runs a worker until the test ends or stop is called.
 func (r *rig) work(source string, settings worker.Settings) (stop func()) {
-	settings.Bus, settings.Pipeline, settings.Members = r.Bus, openPipeline(source), 2
+	settings.Bus, settings.Pipeline, settings.Members = cmp.Or[bus.Bus](settings.Bus, r.Bus), openPipeline(source), 2
 	settings.Grace, settings.Log = 50*time.Millisecond, slog.New(slog.DiscardHandler)
 	w, err := worker.New(r.t.Context(), settings)
 	must(r.t, err)

@@ -33,7 +33,7 @@ func TestMain(m *testing.M) {
 
 // self is this test binary in a role.
 func self(ctx context.Context, role string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, os.Args[0], args...) //nolint:gosec // The test binary itself.
+	cmd := exec.CommandContext(ctx, os.Args[0], args...)
 	cmd.Env = append(os.Environ(), roleVariable+"="+role, "GORACE=atexit_sleep_ms=0")
 	return cmd
 }

@@ -56,30 +56,35 @@ func TestUndecodableMessagesBecomeDeadLetters(t *testing.T) {
 	}
 }
 
-func TestLargeMessages(t *testing.T) {
+func TestSizeLimitOfAnEvent(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, t.TempDir(), jetstream.Options{})
-	r.work("stages: [{stage: judge}, {stage: mend}]", worker.Settings{})
+	r.work("stages: [{stage: judge}]", worker.Settings{})
 	const frame = `{"id":"largest","response":"%s"}`
 	response := strings.Repeat("<", record.MaxEventBytes-len(frame)+2)
 	r.publish(r.Topics().Responses(), fmt.Sprintf(frame, response))
 	r.publish(r.Topics().Responses(), fmt.Sprintf(frame, response+"<"))
-	r.send("judge:swell")
 
-	got := r.results(2)
-	if result := got["largest"].Result; result.Verdict != record.Supported || *result.Corrected != response {
-		t.Errorf("the largest event gave %s: %s", result.Verdict, result.Reason)
-	}
-	if result := got["judge:swell"].Result; result.Verdict != record.Error || !strings.Contains(result.Reason, "the bus carries at most") {
-		t.Errorf("findings too large for the bus gave %s: %s", result.Verdict, result.Reason)
+	if rec := r.results(1)["largest"]; rec.Result.Verdict != record.Supported || rec.Event.Response != response {
+		t.Errorf("the largest event gave %s: %s", rec.Result.Verdict, rec.Result.Reason)
 	}
 	if letter := r.letters(1)[0]; len(letter.Payload) != record.MaxEventBytes+1 || !strings.Contains(letter.Reason, "8 MB") {
 		t.Errorf("one byte more gave a dead letter of %d bytes: %s", len(letter.Payload), letter.Reason)
 	}
+}
 
-	r.publish(r.Topics().Responses(), strings.Repeat("x", r.MaxMessage()))
-	if letter := r.letters(1)[0]; !strings.Contains(letter.Reason, fmt.Sprint("only the first ", len(letter.Payload))) {
-		t.Errorf("a dead letter was cut to %d bytes with the reason %q", len(letter.Payload), letter.Reason)
+func TestWhatTheBusCannotCarryIsReported(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, t.TempDir(), jetstream.Options{})
+	r.work(threeHops, worker.Settings{Bus: smallBus{r.Bus}})
+	r.send("judge:swell")
+	r.publish(r.Topics().Responses(), fmt.Sprintf(`{"id": "full", "response": %q}`, strings.Repeat("x", smallMessage-50)))
+
+	if result := r.results(1)["judge:swell"].Result; result.Verdict != record.Error || !strings.Contains(result.Reason, "the bus carries at most") {
+		t.Errorf("findings too large for the bus gave %s: %s", result.Verdict, result.Reason)
+	}
+	if letter := r.letters(1)[0]; letter.ID != "full" || !strings.Contains(letter.Reason, fmt.Sprint("only the first ", len(letter.Payload))) {
+		t.Errorf("the dead letter %s was cut to %d bytes with the reason %q", letter.ID, len(letter.Payload), letter.Reason)
 	}
 }
 

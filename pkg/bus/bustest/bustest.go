@@ -33,7 +33,6 @@ func Run(t *testing.T, start func(t *testing.T) Broker) {
 		"UnfinishedWorkReturns":          unfinishedWorkReturns,
 		"SlowWorkKeepsItsLease":          slowWorkKeepsItsLease,
 		"RestartKeepsTheBacklog":         restartKeepsTheBacklog,
-		"LargeMessages":                  largeMessages,
 		"StageTopicsAreListed":           stageTopicsAreListed,
 		"ConsumerRetriesThenPublishes":   consumerRetriesThenPublishes,
 		"ConsumerDrainsWhenStopped":      consumerDrainsWhenStopped,
@@ -46,6 +45,8 @@ func Run(t *testing.T, start func(t *testing.T) Broker) {
 			test(t, start(t))
 		})
 	}
+	// This one runs alone, since it could starve the others of time to renew their leases.
+	t.Run("LargeMessages", func(t *testing.T) { largeMessages(t, start(t)) })
 	t.Run("PositionsOutliveTheBroker", func(t *testing.T) {
 		t.Parallel()
 		positionsOutliveTheBroker(t, start(t), start(t))

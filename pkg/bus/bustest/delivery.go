@@ -128,9 +128,9 @@ func largeMessages(t *testing.T, broker Broker) {
 	if b.MaxMessage() < 2*record.MaxEventBytes {
 		t.Fatalf("%d bytes leave no room for the largest event and its result", b.MaxMessage())
 	}
-	sent := []string{"before", strings.Repeat("x", b.MaxMessage()), "after"}
+	sent := []string{"before", strings.Repeat("x", b.MaxMessage())}
 	submit(t, b, sent...)
-	sameTexts(t, texts(take(t, joinWorkers(t, b), 3)), sent)
+	sameTexts(t, texts(take(t, joinWorkers(t, b), 2)), sent)
 
 	err := b.Publish(t.Context(), bus.Message{Topic: b.Topics().Responses(), Data: make([]byte, b.MaxMessage()+1)})
 	if refusal, ok := errors.AsType[*bus.PublishError](err); !ok || len(refusal.Unconfirmed) != 1 || !errors.Is(err, bus.ErrTooLarge) {

@@ -94,7 +94,7 @@ func (b *Bus) Lag(ctx context.Context, topic, group string) (int64, error) {
 		return 0, fmt.Errorf("look up group %s of %s: %w", group, topic, err)
 	}
 	info := consumer.CachedInfo()
-	return int64(info.NumPending) + int64(info.NumAckPending), nil //nolint:gosec // No stream holds 2^63 messages.
+	return int64(info.NumPending) + int64(info.NumAckPending), nil
 }
 
 // Close implements bus.Bus.

@@ -120,7 +120,7 @@ func (s *Server) Open(ctx context.Context, options Options) (*Bus, error) {
 		if err := unix.Statfs(s.dir, &disk); err != nil {
 			return nil, fmt.Errorf("measure the free disk: %w", err)
 		}
-		free := int64(disk.Bavail) * int64(disk.Bsize) //nolint:gosec,unconvert // The types differ by platform, and no disk overflows them.
+		free := int64(disk.Bavail) * int64(disk.Bsize) //nolint:unconvert // The types differ by platform.
 		options.InputBytes = max(minTopicBytes, min(defaultInputBytes, free/2))
 	}
 	b, err := open(ctx, "", options, nats.InProcessServer(s.nats))

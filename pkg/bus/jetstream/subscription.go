@@ -17,6 +17,8 @@ import (
 const (
 	// fetchBytes bounds a batch after its first message.
 	fetchBytes = 4 << 20
+	// requestTimeout is when a request is made anew, since a server that restarts forgets it.
+	requestTimeout = 4 * time.Second
 	// gatherWait is spent only when another member takes the waiting messages first.
 	gatherWait = 10 * time.Millisecond
 	// stateFlush is twice the pause that the server leaves between writes of a consumer's state.
@@ -69,8 +71,7 @@ func (s *subscription) Fetch(ctx context.Context, limit int) ([]bus.Delivery, er
 
 func (s *subscription) next(ctx context.Context) (natsjs.Msg, error) {
 	for {
-		// A server that restarts forgets the request, so it is made anew every few seconds.
-		request, cancel := context.WithTimeout(ctx, 5*time.Second)
+		request, cancel := context.WithTimeout(ctx, requestTimeout)
 		message, err := s.consumer.Next(natsjs.FetchContext(request))
 		cancel()
 		switch {
@@ -149,7 +150,7 @@ func (s *subscription) endRecovery() {
 }
 
 func (s *subscription) Ack(ctx context.Context, deliveries []bus.Delivery) error {
-	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	for i, delivery := range deliveries {
 		s.mu.Lock()
