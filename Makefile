@@ -24,7 +24,7 @@ test:
 bench: build
 	go test -p 1 -run '^$$' -bench '$(BENCH)' -benchmem -timeout 60m ./...
 	go run ./loadtest -binary ./plumbline -pipeline fast
-	go run ./loadtest -binary ./plumbline -pipeline detect-then-correct -events 20
+	go run ./loadtest -binary ./plumbline -pipeline detect-then-correct -probes 5 -events 20
 
 lint: lint-go lint-python
 
