@@ -95,7 +95,7 @@ func (m *member) turn(ctx, work context.Context) {
 		bytes += len(delivery.Data)
 	}
 	for len(held) > 0 {
-		finished, err := m.finish(work, held)
+		finished, err := m.finish(ctx, work, held)
 		if err != nil {
 			return
 		}
@@ -113,18 +113,23 @@ func (m *member) behind(ctx context.Context) bool {
 }
 
 // finish handles, publishes and acknowledges the first batch of held, and returns its length.
-// It fails only when ctx ends.
-func (m *member) finish(ctx context.Context, held []Delivery) (int, error) {
+// It fails only when work ends, or when ctx has ended and a full topic leaves nothing to wait for.
+func (m *member) finish(ctx, work context.Context, held []Delivery) (int, error) {
 	var batch []Delivery
 	var output []Message
-	if err := m.retry(ctx, "handle", func() (err error) {
-		batch, output, err = m.handle(ctx, held)
+	if err := m.retry(work, "handle", func() (err error) {
+		batch, output, err = m.handle(work, held)
 		return err
 	}); err != nil {
 		return 0, err
 	}
-	if err := m.retry(ctx, "publish", func() error {
-		err := m.Bus.Publish(ctx, output...)
+	publishing, giveUp := context.WithCancel(work)
+	defer giveUp()
+	if err := m.retry(publishing, "publish", func() error {
+		err := m.Bus.Publish(publishing, output...)
+		if errors.Is(err, ErrFull) && ctx.Err() != nil {
+			giveUp()
+		}
 		if partial, ok := errors.AsType[*PublishError](err); ok {
 			output = partial.Unconfirmed
 		}
@@ -132,7 +137,7 @@ func (m *member) finish(ctx context.Context, held []Delivery) (int, error) {
 	}); err != nil {
 		return 0, err
 	}
-	return len(batch), m.retry(ctx, "acknowledge", func() error { return m.subscription.Ack(ctx, batch) })
+	return len(batch), m.retry(work, "acknowledge", func() error { return m.subscription.Ack(work, batch) })
 }
 
 // handle gives the handler as much of held as the batch size allows.
@@ -159,7 +164,7 @@ func (m *member) handle(ctx context.Context, held []Delivery) ([]Delivery, []Mes
 // retry calls try until it succeeds or ctx ends.
 func (m *member) retry(ctx context.Context, action string, try func() error) error {
 	var logged time.Time
-	for pause := 50 * time.Millisecond; ctx.Err() == nil; pause = min(2*pause, 2*time.Second) {
+	for pause := 50 * time.Millisecond; ctx.Err() == nil; pause = min(2*pause, time.Second) {
 		err := try()
 		if err == nil {
 			return nil

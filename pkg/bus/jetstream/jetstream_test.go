@@ -1,10 +1,12 @@
 package jetstream_test
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"net"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -174,5 +176,22 @@ func TestServerWithoutJetStreamIsNamed(t *testing.T) {
 	_, err := jetstream.Open(t.Context(), startExternal(t, &server.Options{}), jetstream.Options{})
 	if err == nil || !strings.Contains(err.Error(), "--jetstream") {
 		t.Errorf("got %v, want advice to turn JetStream on", err)
+	}
+}
+
+func TestStoppedConsumerDoesNotWaitForAFullTopic(t *testing.T) {
+	b := open(t, startServer(t, t.TempDir()), jetstream.Options{TopicBytes: 1000})
+	must(t, b.Publish(t.Context(), filler(b, 1, 1)...))
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	must(t, bus.Consumer{
+		Bus: b, Topic: b.Topics().Responses(), Group: bus.GroupWorker, Grace: time.Hour,
+		Handle: func(context.Context, []bus.Delivery) ([]bus.Message, error) {
+			stop()
+			return slices.Repeat([]bus.Message{{Topic: b.Topics().Results(), Data: make([]byte, 600)}}, 2), nil
+		},
+	}.Run(ctx))
+	if lag, err := b.Lag(t.Context(), b.Topics().Responses(), bus.GroupWorker); err != nil || lag != 1 {
+		t.Errorf("the lag is %d (%v), want the unfinished message", lag, err)
 	}
 }
