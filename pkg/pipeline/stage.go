@@ -55,3 +55,11 @@ const (
 	// Recheck is the finding on the corrected text. A failure makes that finding an error.
 	Recheck Part = "recheck"
 )
+
+// StageFunc is a Stage made of one function.
+type StageFunc func(ctx context.Context, records []*record.Record) error
+
+// Process calls f.
+func (f StageFunc) Process(ctx context.Context, records []*record.Record) error {
+	return f(ctx, records)
+}

@@ -26,6 +26,7 @@ func commands() []*cobra.Command {
 		newCheckCommand(),
 		newPullCommand(),
 		newDoctorCommand(),
+		newFitCommand(),
 		newUpCommand(),
 		newSendCommand(),
 		newSQLCommand(),

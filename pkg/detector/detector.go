@@ -1,0 +1,154 @@
+// Package detector decides which claims of an answer its sources do not support. Text signals settle
+// the clear claims, and a model reads the doubtful ones. docs/detection.md describes the method.
+package detector
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"plumbline/pkg/detector/internal/cascade"
+	"plumbline/pkg/evidence"
+	"plumbline/pkg/model"
+	"plumbline/pkg/record"
+)
+
+// Pool opens detectors. Stages with equal settings share one, and with it what it has already read.
+type Pool struct {
+	models *model.Library
+	reader *evidence.Reader
+
+	mu   sync.Mutex
+	open map[Settings]*Detector
+}
+
+// NewPool returns a pool whose detectors take their models from the library.
+func NewPool(models *model.Library) *Pool {
+	return &Pool{models: models, reader: evidence.NewReader(), open: map[Settings]*Detector{}}
+}
+
+// Detector checks answers. It is safe for concurrent use.
+type Detector struct {
+	settings Settings
+	weights  *cascade.Weights
+	reader   *evidence.Reader
+	// english and multilingual are nil where there is no such model.
+	english, multilingual *judge
+}
+
+// rememberedOpinions take about 10 MB.
+const rememberedOpinions = 1 << 15
+
+// Open returns the detector for the settings, loading its weights and models on first use.
+func (p *Pool) Open(ctx context.Context, settings Settings) (*Detector, error) {
+	p.mu.Lock()
+	d := p.open[settings]
+	p.mu.Unlock()
+	if d != nil {
+		return d, nil
+	}
+	// The lock is not held meanwhile, so that one detector's download does not hold up another that needs none.
+	d, err := p.load(ctx, settings)
+	if err != nil {
+		return nil, err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.open[settings] == nil {
+		p.open[settings] = d
+	}
+	return p.open[settings], nil
+}
+
+func (p *Pool) load(ctx context.Context, settings Settings) (*Detector, error) {
+	if _, err := settings.Version(); err != nil {
+		return nil, err
+	}
+	weights, err := settings.weights()
+	if err != nil {
+		return nil, err
+	}
+	d := &Detector{settings: settings, weights: weights, reader: p.reader}
+	if settings.Model != NoModel {
+		if weights.Model == "" {
+			return nil, errors.New(`these weights were fitted with no model: set "model: none", or fit them again with one`)
+		}
+		if d.english, err = p.judge(ctx, settings.spec()); err != nil {
+			return nil, err
+		}
+		if weights.Model == settings.modelName() {
+			if d.english.probes = weights; len(weights.WordProbe.Weights) != d.english.classifier.Width() {
+				return nil, fmt.Errorf("the weights were fitted on another model than %s now holds: fit them again", settings.Model)
+			}
+		}
+	}
+	if settings.MultilingualModel != "" {
+		d.multilingual, err = p.judge(ctx, settings.multilingualSpec())
+	}
+	return d, err
+}
+
+func (p *Pool) judge(ctx context.Context, spec model.Spec) (*judge, error) {
+	classifier, err := p.models.Open(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	remembered, err := lru.New[pairKey, *cascade.Opinion](rememberedOpinions)
+	return &judge{classifier: classifier, remembered: remembered}, err
+}
+
+// Check sets the verdict, score, risk, coverage and spans of each record, and labels its claims.
+// What a record gets does not depend on the others.
+func (d *Detector) Check(ctx context.Context, records []*record.Record) error {
+	checks := make([]*check, len(records))
+	for i, r := range records {
+		checks[i] = d.newCheck(r)
+	}
+	return d.run(ctx, checks)
+}
+
+// Recheck sets Recheck for each record's corrected text, given that text's claims.
+// A claim that the correction left alone keeps the score that it had.
+func (d *Detector) Recheck(ctx context.Context, records []*record.Record, claims func(string) []record.Claim) error {
+	checks := make([]*check, len(records))
+	for i, r := range records {
+		if r.Result.Corrected == nil {
+			return errors.New("there is no corrected text to check")
+		}
+		again := record.New(r.Event, r.Received)
+		again.Event.Response = *r.Result.Corrected
+		again.Result.Claims = claims(again.Event.Response)
+		checks[i] = d.newCheck(again)
+		checks[i].carryOver(r.Result.Claims)
+	}
+	if err := d.run(ctx, checks); err != nil {
+		return err
+	}
+	for i, r := range records {
+		found := checks[i].result
+		r.Result.Recheck = &record.Recheck{Verdict: found.Verdict, Score: found.Score, Reason: found.Reason}
+	}
+	return nil
+}
+
+func (d *Detector) run(ctx context.Context, checks []*check) error {
+	var english, foreign []question
+	for _, c := range checks {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		c.scoreBySignals()
+		english, foreign = append(english, c.englishQuestions()...), append(foreign, c.foreignQuestions()...)
+	}
+	if err := errors.Join(d.english.ask(ctx, english), d.multilingual.ask(ctx, foreign)); err != nil {
+		return err
+	}
+	for _, c := range checks {
+		c.scoreByModel()
+		c.conclude()
+	}
+	return nil
+}

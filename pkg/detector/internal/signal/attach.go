@@ -1,0 +1,170 @@
+package signal
+
+import (
+	"slices"
+
+	"plumbline/pkg/evidence"
+	"plumbline/pkg/internal/lex"
+	"plumbline/pkg/text"
+)
+
+// slot is a value or a name in a statement, with the words that say what it is the value of.
+type slot struct {
+	text.Range
+	anchors []anchor
+	total   float32
+	// before and after are the words on either side, such as "by" and "passengers".
+	before, after lex.Stem
+}
+
+type anchor struct {
+	stem   lex.Stem
+	term   evidence.Terms
+	weight float32
+}
+
+func (a *Analysis) slot(at text.Range) slot {
+	s := slot{Range: at}
+	s.before, s.after = neighbours(a.Words, at)
+	own := a.within(at.Start, at.End)
+	if len(own) == 0 {
+		return s
+	}
+	seen := termsOf(own)
+	for pass := range 2 { // The slot's own clause goes first, so that a repeated word gets its higher weight.
+		for i := range a.Content {
+			w := &a.Content[i]
+			if near := w.Clause == own[0].Clause; seen&w.term == 0 && near == (pass == 0) {
+				weight := a.query.Share(w.term) * float32(len(a.Content)) / (1 + 0.06*float32(max(w.At-own[0].At, own[0].At-w.At)))
+				if !near {
+					weight *= 0.35
+				}
+				s.anchors, seen = append(s.anchors, anchor{w.Stem, w.term, weight}), seen|w.term
+			}
+		}
+	}
+	for _, stem := range a.Referent {
+		if lex.Find(a.Words, stem) < 0 {
+			s.anchors = append(s.anchors, anchor{stem, 0, 1.4 / float32(max(len(a.Referent), 2))})
+		}
+	}
+	for _, anchor := range s.anchors {
+		s.total += anchor.weight
+	}
+	return s
+}
+
+func neighbours(words []lex.Word, at text.Range) (before, after lex.Stem) {
+	for _, w := range words {
+		if int(w.End) <= at.Start {
+			before = w.Stem
+		} else if int(w.Start) >= at.End {
+			return before, w.Stem
+		}
+	}
+	return before, 0
+}
+
+// candidate is a value or a name in a passage that could fill a slot.
+type candidate struct {
+	text.Range
+	hit evidence.Hit
+	// firmness is how much of what the statement says about the slot the passage says about the candidate, from 0 to 1.
+	firmness float32
+	// beside says that it has the same word before or after it.
+	beside bool
+}
+
+// attach rates the range at of a hit as the filler of a slot. Others are the ranges of that passage
+// that compete with it: a word in another's clause is probably about that one.
+func (a *Analysis) attach(s *slot, hit evidence.Hit, at text.Range, others []text.Range) candidate {
+	const neighbourWorth, bridgedWorth = 0.5, 0.6
+	own := clauseAt(hit.Words, at.Start)
+	var sum float32
+	var missing []anchor
+	for _, anchor := range s.anchors {
+		var worth float32
+		if hit.About(anchor.stem) || hit.Own&anchor.term != 0 && lex.Find(hit.Words, anchor.stem) < 0 {
+			worth = 0.9
+		}
+		for _, w := range hit.Words {
+			switch {
+			case w.Stem != anchor.stem:
+			case w.Clause == own:
+				worth = 1
+			case slices.ContainsFunc(others, func(r text.Range) bool { return clauseAt(hit.Words, r.Start) == w.Clause }):
+				worth = max(worth, 0.3)
+			default:
+				worth = max(worth, 0.9)
+			}
+		}
+		if sum += worth * anchor.weight; worth == 0 {
+			missing = append(missing, anchor)
+		}
+	}
+	sum += bridgedWorth * a.bridge(hit, missing)
+	before, after := neighbours(hit.Words, at)
+	beside := flag(before == s.before && before != 0) + flag(after == s.after && after != 0)
+	sides := flag(s.before != 0) + flag(s.after != 0)
+	return candidate{at, hit, (sum + neighbourWorth*beside) / max(s.total+neighbourWorth*sides, 0.1), beside > 0}
+}
+
+func clauseAt(words []lex.Word, offset int) uint16 {
+	for _, w := range words {
+		if int(w.End) > offset {
+			return w.Clause
+		}
+	}
+	return 0
+}
+
+// bridge returns the weight of the missing anchors that one other passage holds, if it shares a rare
+// name with this one: "The X5 uses the PackMax battery" ties the X5 to "The PackMax charges in 4 hours".
+func (a *Analysis) bridge(hit evidence.Hit, missing []anchor) float32 {
+	var best float32
+	for _, name := range hit.Words[1:] {
+		if len(missing) == 0 || !name.Is(lex.Capital) || !name.Content() || a.corpus.Count(name.Stem) != 2 || lex.Find(a.Words, name.Stem) >= 0 {
+			continue
+		}
+		for _, other := range a.Hits[:min(len(a.Hits), 8)] {
+			if other.Passage == hit.Passage || lex.Find(other.Words, name.Stem) < 0 {
+				continue
+			}
+			var sum float32
+			for _, anchor := range missing {
+				sum += anchor.weight * flag(lex.Find(other.Words, anchor.stem) >= 0)
+			}
+			best = max(best, sum)
+		}
+	}
+	return best
+}
+
+// contest is the best candidate that agrees with a slot, and the best that does not.
+type contest struct {
+	backer, rival candidate
+	found         bool
+}
+
+func (c *contest) enter(next candidate, agrees bool) {
+	switch {
+	case agrees && (!c.found || next.firmness > c.backer.firmness):
+		c.backer, c.found = next, true
+	case !agrees && next.firmness > c.rival.firmness:
+		c.rival = next
+	}
+}
+
+func (c *contest) lead() float32 { return c.rival.firmness - c.backer.firmness }
+
+// lost reports whether the rival is clearly what the source says in the slot's place.
+func (c *contest) lost() bool { return c.rival.firmness >= 0.4 && c.lead() >= 0.08 }
+
+func (a *Analysis) record(words []Word, c *contest) {
+	set(words, wordBacked, c.backer.firmness+0.01*flag(c.found))
+	set(words, wordRival, c.rival.firmness)
+	set(words, wordRivalLead, c.lead())
+	if c.found {
+		a.Features[claimStrayValue] = max(a.Features[claimStrayValue], 1-c.backer.firmness)
+	}
+}

@@ -1,0 +1,110 @@
+package signal
+
+import (
+	"fmt"
+	"slices"
+
+	"plumbline/pkg/evidence"
+	"plumbline/pkg/internal/lex"
+	"plumbline/pkg/record"
+	"plumbline/pkg/text"
+)
+
+// Extent is the range from the first of some words to the last.
+func Extent(words []lex.Word) text.Range {
+	return text.Range{Start: int(words[0].Start), End: int(words[len(words)-1].End)}
+}
+
+// namedPassages is how many of the best hits are searched for rival names.
+const namedPassages = 6
+
+// checkNames asks of each name whether the source gives it, or another, the same part.
+func (a *Analysis) checkNames() {
+	claimed := lex.Names(a.Text, a.Words)
+	if len(claimed) == 0 {
+		return
+	}
+	hits := a.Hits[:min(len(a.Hits), namedPassages)]
+	given := make([][]lex.Name, len(hits))
+	for i, hit := range hits {
+		given[i] = lex.Names(hit.Text, hit.Words)
+	}
+	for _, n := range claimed {
+		s := a.slot(Extent(n))
+		words := a.within(s.Start, s.End)
+		c := a.contestName(&s, n, claimed, given)
+		a.record(words, &c)
+		switch {
+		case c.lost() && c.rival.firmness >= 0.6:
+			other := c.rival.hit.Text[c.rival.Start:c.rival.End]
+			a.Findings = append(a.Findings, Finding{
+				Range: s.Range, Kind: record.LabelContradicted, Evidence: []evidence.Hit{c.rival.hit},
+				Reason: fmt.Sprintf("The source says %s.", other), Fix: other, Replaced: s.Range,
+			})
+		case !slices.ContainsFunc(words, func(w Word) bool { return w.Features[wordCognate] > 0 }):
+			a.Findings = append(a.Findings, Finding{Range: s.Range, Kind: record.LabelUnsupported, Reason: "No source has this name."})
+		}
+	}
+	if len(hits) > 0 {
+		a.checkRoles(claimed, hits[0], given[0])
+	}
+}
+
+func (a *Analysis) contestName(s *slot, n lex.Name, claimed []lex.Name, given [][]lex.Name) contest {
+	var c contest
+	terms := termsOf(a.within(s.Start, s.End))
+	for rank, hit := range a.Hits {
+		var names []lex.Name
+		if rank < len(given) {
+			names = given[rank]
+		}
+		switch own := slices.IndexFunc(names, n.Same); {
+		case own >= 0:
+			c.enter(a.attach(s, hit, Extent(names[own]), nil), true)
+		case (hit.Own|hit.Topic)&terms == terms:
+			at := max(lex.Find(hit.Words, n[0].Stem), 0)
+			c.enter(a.attach(s, hit, Extent(hit.Words[at:min(at+len(n), len(hit.Words))]), nil), true)
+		}
+		for _, other := range names {
+			if slices.ContainsFunc(claimed, other.Same) {
+				continue
+			}
+			// Without a shared neighbour, a name stands in the slot only if the passage has no other.
+			if next := a.attach(s, hit, Extent(other), nil); next.beside || len(names) <= len(claimed) && (hit.Own|hit.Topic)&terms == 0 {
+				c.enter(next, false)
+			}
+		}
+	}
+	return c
+}
+
+var stemBy = lex.StemOf("by")
+
+// checkRoles finds two names that have changed places around the same verb, with no passive to account for it.
+func (a *Analysis) checkRoles(claimed []lex.Name, hit evidence.Hit, given []lex.Name) {
+	for i := 1; i < len(claimed); i++ {
+		first, second := claimed[i-1], claimed[i]
+		was1, was2 := slices.IndexFunc(given, first.Same), slices.IndexFunc(given, second.Same)
+		if was2 < 0 || was1 <= was2 {
+			continue
+		}
+		here, there := between(a.Words, first, second), between(hit.Words, given[was2], given[was1])
+		shared := slices.ContainsFunc(here, func(w lex.Word) bool {
+			return (w.Content() || w.Is(lex.Preposition) && len(here) == 1) && lex.Find(there, w.Stem) >= 0
+		})
+		if !shared || len(here) > 5 || len(there) > 6 || (lex.Find(here, stemBy) < 0) != (lex.Find(there, stemBy) < 0) {
+			continue
+		}
+		at := text.Range{Start: Extent(first).Start, End: Extent(second).End}
+		set(a.within(at.Start, at.End), wordSwapped, 1)
+		a.Findings = append(a.Findings, Finding{
+			Range: at, Kind: record.LabelContradicted, Evidence: []evidence.Hit{hit}, Reason: "The source has these the other way round.", Replaced: at,
+			Fix: a.Text[Extent(second).Start:at.End] + a.Text[Extent(first).End:Extent(second).Start] + a.Text[at.Start:Extent(first).End],
+		})
+	}
+}
+
+func between(words []lex.Word, left, right lex.Name) []lex.Word {
+	from := slices.Index(words, left[len(left)-1]) + 1
+	return words[from:max(slices.Index(words, right[0]), from)]
+}

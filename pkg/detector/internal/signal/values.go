@@ -1,0 +1,106 @@
+package signal
+
+import (
+	"fmt"
+	"slices"
+
+	"plumbline/pkg/evidence"
+	"plumbline/pkg/internal/lex"
+	"plumbline/pkg/record"
+	"plumbline/pkg/text"
+)
+
+// checkValues asks of each number, date and time whether the source gives it, or another, to the same thing.
+func (a *Analysis) checkValues() {
+	for _, claimed := range a.Quantities {
+		words := a.within(claimed.Start, claimed.End)
+		if len(words) == 0 {
+			continue
+		}
+		s := a.slot(text.Range{Start: claimed.Start, End: claimed.End})
+		c, rival := a.contestValue(&s, claimed)
+		if c.found {
+			set(words, wordInHits, 1)
+			set(words, wordCognate, 1)
+		}
+		// A denied value ("not 30 days") and a loose one ("one reviewer") are not settled by a look-up.
+		if words[0].Is(lex.Negated) && !c.found && !slices.ContainsFunc(c.rivalWords(), isNegated) || claimed.Loose && c.rival.firmness < 0.75 {
+			continue
+		}
+		set(words, wordValueKind, valueKind(claimed))
+		a.record(words, &c)
+		a.Features[claimValueLead] = max(a.Features[claimValueLead], c.lead())
+		a.Features[claimNovelValues] += flag(!c.found)
+		switch {
+		case c.lost():
+			start, end, fix := text.Restate(a.Text, claimed, c.rival.hit.Text, rival)
+			a.Findings = append(a.Findings, Finding{
+				Range: s.Range, Kind: record.LabelContradicted, Evidence: []evidence.Hit{c.rival.hit},
+				Reason: fmt.Sprintf("The source says %s.", c.rival.hit.Text[rival.Start:rival.End]),
+				Fix:    fix, Replaced: text.Range{Start: start, End: end},
+			})
+		case !c.found:
+			a.Findings = append(a.Findings, Finding{Range: s.Range, Kind: record.LabelUnsupported, Reason: "No source gives this " + noun(claimed.Kind) + "."})
+		}
+	}
+}
+
+func isNegated(w lex.Word) bool { return w.Is(lex.Negated) }
+
+func (c *contest) rivalWords() []lex.Word {
+	if c.rival.hit.Passage == nil {
+		return nil
+	}
+	return c.rival.hit.Words
+}
+
+func (a *Analysis) contestValue(s *slot, claimed text.Quantity) (c contest, rival text.Quantity) {
+	var others []text.Range
+	for rank, hit := range a.Hits {
+		all := hit.Quantities()
+		for i, q := range all {
+			agrees := claimed.Agrees(q)
+			// A value that the statement itself gives elsewhere is still a rival: the two may be swapped.
+			if !agrees && (rank >= 10 || q.Loose || !text.Rivals(claimed, q)) {
+				continue
+			}
+			others = others[:0]
+			for j, other := range all {
+				if j != i && text.Rivals(q, other) {
+					others = append(others, text.Range{Start: other.Start, End: other.End})
+				}
+			}
+			best := c.rival.firmness
+			if c.enter(a.attach(s, hit, text.Range{Start: q.Start, End: q.End}, others), agrees); c.rival.firmness > best {
+				rival = q
+			}
+		}
+	}
+	return c, rival
+}
+
+// valueKind orders values by how exactly a source must give them.
+func valueKind(q text.Quantity) float32 {
+	switch {
+	case q.Kind == text.Weekday || q.Kind == text.Month:
+		return 1
+	case q.Hedge != text.Exact || q.Kind == text.Ordinal:
+		return 2
+	case q.Kind == text.Number && q.Value <= 12:
+		return 3
+	}
+	return 4
+}
+
+func noun(kind text.Kind) string {
+	switch kind {
+	case text.Clock:
+		return "time"
+	case text.Date, text.Year, text.Month, text.Weekday:
+		return "date"
+	case text.Identifier:
+		return "identifier"
+	default:
+		return "figure"
+	}
+}

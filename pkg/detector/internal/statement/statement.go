@@ -1,0 +1,191 @@
+// Package statement turns an answer's claims into plain sentences that can be checked alone. It sets
+// aside greetings, refusals and markup, resolves pronouns, and spells out short answers and table rows.
+package statement
+
+import (
+	"strings"
+
+	"plumbline/pkg/evidence"
+	"plumbline/pkg/internal/lex"
+	"plumbline/pkg/record"
+	"plumbline/pkg/text"
+)
+
+// Statement is a claim, or a piece of a long one, as the detector reads it.
+type Statement struct {
+	// Claim is an index into the answer's claims.
+	Claim int
+	Form  record.Form
+	Text  string
+	// Words and Quantities refer to Text.
+	Words      []lex.Word
+	Quantities []text.Quantity
+	// Referent is what the statement is about without saying so: its heading, or what its pronoun stands for.
+	// Hints adds the words of the question.
+	Referent, Hints []lex.Stem
+	// Implied says that most of Text comes from the question, because the answer was a word or two.
+	Implied bool
+
+	// origin gives the response's byte for each byte of Text, or borrowed.
+	origin []int32
+}
+
+const borrowed = -1
+
+// Origin returns the bytes of the response that Text[start:end] came from. It reports false
+// if none of them did.
+func (s *Statement) Origin(start, end int) (text.Range, bool) {
+	for start < end && s.origin[start] == borrowed {
+		start++
+	}
+	for end > start && s.origin[end-1] == borrowed {
+		end--
+	}
+	if start == end {
+		return text.Range{}, false
+	}
+	return text.Range{Start: int(s.origin[start]), End: int(s.origin[end-1]) + 1}, true
+}
+
+// Answer is a response, read.
+type Answer struct {
+	// Statements are in the order of the response. A claim that has none is not a claim of fact.
+	Statements []Statement
+	// Ranges gives the bytes of each claim.
+	Ranges []text.Range
+	// Declines says that the answer refuses, or says that the sources do not tell.
+	Declines bool
+}
+
+// longest keeps a statement, with its evidence, within a model's window.
+const longest = 440
+
+// Read reads the claims of an event's response.
+func Read(event *record.Event, claims []record.Claim, offsets text.Index) Answer {
+	r := reader{event: event, question: questionOf(event)}
+	r.asked = contentStems(lex.Append(nil, r.question), mostHints)
+	r.subject = openingSubject(event)
+	for _, claim := range claims {
+		r.Ranges = append(r.Ranges, text.Range{Start: offsets.Byte(claim.Start), End: offsets.Byte(claim.End)})
+	}
+	if isToolCall(event.Response) {
+		return r.Answer
+	}
+	for i, claim := range claims {
+		r.read(i, claim.Form, len(claims))
+	}
+	r.spellOut()
+	return r.Answer
+}
+
+type reader struct {
+	Answer
+	event    *record.Event
+	question string
+	asked    []lex.Stem
+	header   []string
+	heading  []lex.Stem
+	subject  subject
+}
+
+func (r *reader) read(claim int, form record.Form, claims int) {
+	at := r.Ranges[claim]
+	switch form {
+	case record.FormTableHeader:
+		r.header = evidence.Cells(r.event.Response[at.Start:at.End])
+		return
+	case record.FormTableRow:
+		r.add(claim, form, r.row(at), r.heading)
+		return
+	case record.FormCode:
+		var d draft
+		d.quote(r.event.Response, at)
+		r.add(claim, form, d, nil)
+		return
+	}
+	d := plain(r.event.Response, at)
+	words := lex.Append(nil, d.text)
+	if claim+1 < claims && introduces(d.text, words, form) {
+		r.heading = contentStems(words, mostHints)
+		r.Declines = r.Declines || declines(words)
+		return
+	}
+	facts, refused := factualPart(d.text, words, r.Declines)
+	r.Declines = r.Declines || refused
+	if facts.Start == facts.End {
+		return
+	}
+	d = r.dropDenied(unquote(d.slice(facts.Start, facts.End)))
+	var referent []lex.Stem
+	if form == record.FormItem {
+		referent = r.heading
+	}
+	d, referent = r.resolve(d, referent)
+	r.add(claim, form, d, referent)
+}
+
+func (r *reader) row(at text.Range) draft {
+	var d draft
+	for i, cell := range text.Cells(r.event.Response[at.Start:at.End]) {
+		if cell.Start == cell.End {
+			continue
+		}
+		if d.text != "" {
+			d.borrow(", ")
+			if i < len(r.header) && r.header[i] != "" {
+				d.borrow(r.header[i][:lex.Cut(r.header[i], longest/4)] + ": ")
+			}
+		}
+		d.join(plain(r.event.Response, text.Range{Start: at.Start + cell.Start, End: at.Start + cell.End}))
+	}
+	return d
+}
+
+// add appends a draft as one statement, or as several if it is too long for one.
+func (r *reader) add(claim int, form record.Form, d draft, referent []lex.Stem) {
+	for d.text != "" {
+		size := lex.Cut(d.text, longest)
+		words := lex.Append(nil, d.text[:size])
+		if len(words) > evidence.MostTerms && len(contentStems(words, evidence.MostTerms+1)) > evidence.MostTerms {
+			words = words[:evidence.MostTerms]
+			size = int(words[len(words)-1].End)
+		}
+		piece := d.slice(0, size)
+		d = d.slice(size, len(d.text))
+		if len(words) == 0 {
+			continue
+		}
+		r.Statements = append(r.Statements, Statement{
+			Claim: claim, Form: form, Text: piece.text, Words: words, Quantities: text.Quantities(piece.text),
+			Referent: referent, Hints: append(referent[:len(referent):len(referent)], r.asked...), origin: piece.origin,
+		})
+	}
+}
+
+const mostHints = 10
+
+// contentStems returns the first distinct content words.
+func contentStems(words []lex.Word, most int) []lex.Stem {
+	var stems []lex.Stem
+	for i, w := range words {
+		if w.Content() && len(stems) < most && lex.Find(words[:i], w.Stem) < 0 {
+			stems = append(stems, w.Stem)
+		}
+	}
+	return stems
+}
+
+// questionOf returns the last sentence that the user asked.
+func questionOf(event *record.Event) string {
+	turn := event.Question
+	if n := len(event.History); turn == "" && n > 0 && !strings.EqualFold(event.History[n-1].Role, "assistant") {
+		turn = event.History[n-1].Text
+	}
+	var question string
+	for _, s := range text.Sentences(turn) {
+		if sentence := turn[s.Start:s.End]; question == "" || lex.Asks(sentence) {
+			question = sentence[:lex.Cut(sentence, longest)]
+		}
+	}
+	return question
+}

@@ -1,0 +1,181 @@
+// Package evidence finds the passages that bear on a claim. It reads prose, tables, JSON and text
+// from PDFs, and takes time linear in their size.
+package evidence
+
+import (
+	"fmt"
+	"strings"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"plumbline/pkg/internal/lex"
+	"plumbline/pkg/record"
+	"plumbline/pkg/text"
+)
+
+// Reader builds corpora, and remembers recent contexts because retrievers return the same ones often.
+// It is safe for concurrent use.
+type Reader struct {
+	recent *lru.Cache[[2]string, *document]
+}
+
+// The cache holds at most about 40 MB.
+const (
+	cachedDocuments = 512
+	longestCached   = 12 << 10
+)
+
+// NewReader returns a Reader that remembers nothing yet.
+func NewReader() *Reader {
+	recent, _ := lru.New[[2]string, *document](cachedDocuments) // It fails only for a size below 1.
+	return &Reader{recent}
+}
+
+// Corpus is all the evidence that came with one event. It is not safe for concurrent use.
+type Corpus struct {
+	sources []source
+	entries []entry
+	words   int
+	// index gives the last posting of each stem, and each posting links to the one before.
+	index    map[lex.Stem]postingList
+	postings []posting
+	// slots is Search's scratch: the position of each entry among the hits, plus one.
+	slots []int32
+}
+
+// source is one text of the event.
+type source struct {
+	place   record.Evidence
+	text    string
+	offsets *text.Index
+	// first is the position of the source's first passage in entries.
+	first int
+}
+
+type entry struct {
+	*Passage
+	source int
+}
+
+type postingList struct{ last, count int32 }
+
+type posting struct{ entry, previous int32 }
+
+// redacted is what tracing libraries put in place of text that they were told to hide.
+const redacted = "__REDACTED__"
+
+// Read gathers an event's evidence: its contexts, its system prompt and what the user stated.
+// What the user only asked is not evidence, or a false premise would support its own echo.
+func (r *Reader) Read(event *record.Event) *Corpus {
+	c := &Corpus{}
+	for i, context := range event.Contexts {
+		if strings.TrimSpace(context.Text) != redacted {
+			c.add(record.Evidence{Context: i}, context.Text, r.document(context.Title, context.Text))
+		}
+	}
+	add := func(field, body string, read func(string) string) {
+		if body != "" && body != redacted {
+			c.add(record.Evidence{Context: -1, Field: field}, body, r.document("", read(body)))
+		}
+	}
+	whole := func(body string) string { return body }
+	add("system", event.System, whole)
+	for i, turn := range event.History {
+		switch field := fmt.Sprintf("history[%d]", i); strings.ToLower(turn.Role) {
+		case "user", "human":
+			add(field, turn.Text, stated)
+		case "system", "developer", "tool", "function":
+			add(field, turn.Text, whole)
+		}
+	}
+	add("question", event.Question, stated)
+	c.buildIndex()
+	return c
+}
+
+// stated blanks the sentences of a user's turn that ask for something, and keeps the offsets of the rest.
+func stated(turn string) string {
+	kept := []byte(strings.Repeat(" ", len(turn)))
+	for _, s := range text.Sentences(turn) {
+		if sentence := turn[s.Start:s.End]; !lex.Asks(sentence) {
+			copy(kept[s.Start:], sentence)
+			if s.End < len(kept) {
+				kept[s.End] = '\n'
+			}
+		}
+	}
+	return string(kept)
+}
+
+func (r *Reader) document(title, body string) *document {
+	if len(title)+len(body) > longestCached {
+		return parse(title, body)
+	}
+	d, ok := r.recent.Get([2]string{title, body})
+	if !ok {
+		// The copies keep a cached document from holding on to a larger text that it was cut from.
+		title, body = strings.Clone(title), strings.Clone(body)
+		d = parse(title, body)
+		r.recent.Add([2]string{title, body}, d)
+	}
+	return d
+}
+
+func (c *Corpus) add(place record.Evidence, body string, d *document) {
+	if len(d.passages) == 0 {
+		return
+	}
+	c.sources = append(c.sources, source{place: place, text: body, first: len(c.entries)})
+	for _, p := range d.passages {
+		c.entries = append(c.entries, entry{p, len(c.sources) - 1})
+	}
+	c.words += d.words
+}
+
+func (c *Corpus) buildIndex() {
+	c.index = make(map[lex.Stem]postingList, min(c.words/2, 1<<14))
+	c.postings = make([]posting, 1, c.words+1) // Posting 0 ends every list.
+	c.slots = make([]int32, len(c.entries))
+	for i, e := range c.entries {
+		at := int32(i) //nolint:gosec // Events are far below 2 GB.
+		for _, w := range e.Words {
+			if w.Content() {
+				c.post(w.Stem, at)
+			}
+		}
+		for _, stem := range e.compounds {
+			c.post(stem, at)
+		}
+	}
+}
+
+func (c *Corpus) post(stem lex.Stem, at int32) {
+	list := c.index[stem]
+	if list.count > 0 && c.postings[list.last].entry == at {
+		return
+	}
+	c.index[stem] = postingList{int32(len(c.postings)), list.count + 1} //nolint:gosec // As above.
+	c.postings = append(c.postings, posting{at, list.last})
+}
+
+// Words is the size of the corpus.
+func (c *Corpus) Words() int { return c.words }
+
+// Count returns how many passages hold a word.
+func (c *Corpus) Count(stem lex.Stem) int { return int(c.index[stem].count) }
+
+// Retrieved reports whether any of the evidence is a context or a tool's result, and not only what
+// the user or the system prompt said.
+func (c *Corpus) Retrieved() bool { return len(c.sources) > 0 && c.sources[0].place.Context >= 0 }
+
+// Place returns where a hit stands in the event, in code points.
+func (c *Corpus) Place(hit Hit) record.Evidence {
+	s := &c.sources[c.entries[hit.entry].source]
+	if s.offsets == nil {
+		offsets := text.NewIndex(s.text)
+		s.offsets = &offsets
+	}
+	place := s.place
+	place.Start, place.End = s.offsets.Point(hit.start), s.offsets.Point(hit.end)
+	return place
+}

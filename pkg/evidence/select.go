@@ -1,0 +1,151 @@
+package evidence
+
+import (
+	"iter"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	// A passage that adds no new word is still shown if it scores rivalShare of the best one,
+	// since it may be the one that says otherwise.
+	rivalShare = 0.5
+	// Below paraphrased, shared words say little about where the evidence is, so neighbours fill the budget.
+	paraphrased = 0.7
+)
+
+// Select picks about budget words of evidence from a query's hits, the most telling first:
+// the best passage, then those that cover the claim's remaining words.
+func (c *Corpus) Select(q *Query, hits []Hit, budget int) []Hit {
+	s := selection{corpus: c, query: q, left: budget}
+	for {
+		best, bestGain := -1, float32(0)
+		for i, hit := range hits {
+			gain := q.weight(hit.Own &^ s.covered)
+			if gain == 0 && hit.Score < rivalShare*hits[0].Score || !s.fits(hit) {
+				continue
+			}
+			if gain += 0.35 * hit.Score; len(s.chosen) == 0 {
+				gain = hit.Score + 1
+			}
+			if gain > bestGain {
+				best, bestGain = i, gain
+			}
+		}
+		if best < 0 {
+			break
+		}
+		s.take(hits[best])
+	}
+	if q.Share(s.covered) < paraphrased || len(hits) == 0 || q.Share(hits[0].Own|hits[0].Topic) < paraphrased/2 {
+		s.fill(hits)
+	}
+	return s.chosen
+}
+
+type selection struct {
+	corpus  *Corpus
+	query   *Query
+	chosen  []Hit
+	covered Terms
+	left    int
+}
+
+func (s *selection) has(at int) bool {
+	return slices.ContainsFunc(s.chosen, func(hit Hit) bool { return hit.entry == at })
+}
+
+// fits lets the first passage pass the budget, and the last one nearly fit.
+func (s *selection) fits(hit Hit) bool {
+	return len(s.chosen) == 0 || len(hit.Words) <= s.left+8 && s.left > 0 && !s.has(hit.entry)
+}
+
+// take adds a hit, and the passage that names its topic where the claim needs that.
+func (s *selection) take(hit Hit) {
+	needed := hit.Topic&^s.covered != 0 || len(s.chosen) == 0 && hit.Value == Prose
+	s.chosen, s.left = append(s.chosen, hit), s.left-len(hit.Words)
+	s.covered |= hit.Own | hit.Topic
+	if hit.antecedent >= 0 && needed {
+		c := s.corpus
+		if before := c.hit(c.sources[c.entries[hit.entry].source].first + hit.antecedent); s.fits(before) {
+			s.chosen, s.left = append(s.chosen, before), s.left-len(before.Words)
+		}
+	}
+}
+
+// fill spends the rest of the budget on the other hits, the neighbours of the chosen ones,
+// and last the openings of the sources.
+func (s *selection) fill(hits []Hit) {
+	c := s.corpus
+	offer := func(hit Hit) {
+		if s.fits(hit) && hit.Value == Prose {
+			s.take(hit)
+		}
+	}
+	for _, hit := range hits[:min(len(hits), 6)] {
+		offer(hit)
+	}
+	for i := 0; i < len(s.chosen) && s.left > 0; i++ {
+		at := s.chosen[i].entry
+		for _, next := range []int{at + 1, at - 1} {
+			if next >= 0 && next < len(c.entries) && c.entries[next].source == c.entries[at].source {
+				offer(c.hit(next))
+			}
+		}
+	}
+	for at := 0; at < min(len(c.entries), mostHits) && s.left > 0; at++ {
+		if hit := c.hit(at); s.fits(hit) && (len(hits) == 0 || c.words <= len(hit.Words)+s.left+s.words()) {
+			s.take(hit)
+		}
+	}
+}
+
+func (s *selection) words() int {
+	sum := 0
+	for _, hit := range s.chosen {
+		sum += len(hit.Words)
+	}
+	return sum
+}
+
+// Premise writes chosen passages as one text: each source's in their own order, the most telling source first.
+func (c *Corpus) Premise(chosen []Hit) string {
+	rank := func(hit Hit) int {
+		return slices.IndexFunc(chosen, func(other Hit) bool { return c.entries[other.entry].source == c.entries[hit.entry].source })
+	}
+	ordered := slices.SortedFunc(slices.Values(chosen), func(a, b Hit) int {
+		if ra, rb := rank(a), rank(b); ra != rb {
+			return ra - rb
+		}
+		return a.entry - b.entry
+	})
+	var b strings.Builder
+	for _, hit := range ordered {
+		passage := strings.TrimSpace(hit.Text)
+		b.WriteString(passage)
+		if last, _ := utf8.DecodeLastRuneInString(passage); !unicode.IsPunct(last) || strings.ContainsRune("%)]", last) {
+			b.WriteByte('.')
+		}
+		b.WriteByte(' ')
+	}
+	return strings.TrimSpace(b.String())
+}
+
+// Windows yields the whole corpus as premises of about size bytes.
+func (c *Corpus) Windows(size int) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		var window []Hit
+		filled := 0
+		for at := range c.entries {
+			window, filled = append(window, c.hit(at)), filled+len(c.entries[at].Text)
+			if at+1 == len(c.entries) || filled+len(c.entries[at+1].Text) > size {
+				if !yield(c.Premise(window)) {
+					return
+				}
+				window, filled = window[:0], 0
+			}
+		}
+	}
+}

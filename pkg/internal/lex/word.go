@@ -1,0 +1,196 @@
+// Package lex cuts text into words and knows enough English to compare them: stems,
+// function words, negation and the subject of a plain sentence.
+package lex
+
+import (
+	"unicode"
+	"unicode/utf8"
+)
+
+// Stem identifies a word regardless of case, accents and inflection.
+type Stem uint32
+
+// Word is a run of letters or digits. Chinese and Japanese give a word for each character.
+type Word struct {
+	// Start and End are byte offsets.
+	Start, End int32
+	Stem       Stem
+	Class      Class
+	// Clause counts the commas, semicolons, brackets and conjunctions before the word.
+	Clause uint16
+}
+
+// Class is a set of facts about a word.
+type Class uint16
+
+// The facts about a word.
+const (
+	// Function marks words that carry no fact of their own, such as "the" and "of".
+	Function Class = 1 << iota
+	Capital
+	Digits
+	// Negator marks "not", "without" and the like; Negated marks the words in their reach.
+	Negator
+	Negated
+	// Auxiliary marks the forms of be, have and do, and the modal verbs.
+	Auxiliary
+	Determiner
+	Pronoun
+	Preposition
+	Conjunction
+	// Inflected marks words that may be a verb in the past tense or the third person.
+	Inflected
+	// Turn marks "but" and the like, which end the reach of a negator.
+	Turn
+)
+
+// Is reports whether the word has any of the classes.
+func (w Word) Is(c Class) bool { return w.Class&c != 0 }
+
+// Content reports whether the word carries a fact.
+func (w Word) Content() bool { return w.Class&Function == 0 }
+
+// In returns the word as it is written in the text that it came from.
+func (w Word) In(text string) string { return text[w.Start:w.End] }
+
+// negatorReach is how many content words a negator governs, unless the clause turns first.
+const negatorReach = 6
+
+// Append adds the words of text to dst.
+func Append(dst []Word, text string) []Word {
+	var clause uint16
+	reach := 0
+	for i := 0; i < len(text); {
+		r, size := decode(text, i)
+		if !isWordRune(r) {
+			clause, reach = punctuate(text, i, r, clause, reach)
+			i += size
+			continue
+		}
+		end := wordEnd(text, i, r, size)
+		entry := lookUp(text[i:end])
+		w := Word{Start: int32(i), End: int32(end), Stem: entry.stem, Class: entry.class} //nolint:gosec // Events are far below 2 GB.
+		if w.Is(Conjunction | Turn) {
+			clause++
+		}
+		w.Clause = clause
+		w.Class, reach = negate(w, dst, reach)
+		dst = append(dst, w)
+		i = end
+	}
+	return dst
+}
+
+// negate marks w if a negator reaches it, and returns the reach that is left.
+func negate(w Word, before []Word, reach int) (Class, int) {
+	switch {
+	case w.Is(Negator):
+		return w.Class, negatorReach
+	case w.Is(Turn):
+		return w.Class, 0
+	case reach == 0:
+		return w.Class, 0
+	}
+	// "Not only" negates nothing, and "and" starts afresh where "or" would not.
+	if w.Stem == stemAnd || w.Stem == stemOnly && before[len(before)-1].Is(Negator) {
+		return w.Class, 0
+	}
+	if w.Content() {
+		reach--
+	}
+	return w.Class | Negated, reach
+}
+
+var stemAnd, stemOnly = StemOf("and"), StemOf("only")
+
+func punctuate(text string, i int, r rune, clause uint16, reach int) (uint16, int) {
+	switch r {
+	case ',':
+		if i+1 < len(text) && text[i+1] != ' ' {
+			return clause, reach
+		}
+		// A list goes on under its negator ("no garage, lot or valet"), but not for long.
+		return clause + 1, min(reach, 3)
+	case ';', '(', ')', '—', '|', '，', '、':
+		return clause + 1, 0
+	}
+	return clause, reach
+}
+
+func wordEnd(text string, start int, first rune, size int) int {
+	i := start + size
+	if isIdeograph(first) {
+		return i
+	}
+	digits := unicode.IsDigit(first)
+	for i < len(text) {
+		r, n := decode(text, i)
+		if !isWordRune(r) || isIdeograph(r) {
+			if i+n >= len(text) || !joins(text[start:i], r, text[i+n], digits) {
+				break
+			}
+		}
+		i += n
+	}
+	return i
+}
+
+// joins reports whether the mark r stands inside a word: "don't", "1,200.50" and "Wi-Fi" are one word each.
+func joins(head string, r rune, next byte, digits bool) bool {
+	letter := next|0x20 >= 'a' && next|0x20 <= 'z'
+	switch r {
+	case '\'', '’':
+		return letter
+	case '.', ',':
+		return digits && next >= '0' && next <= '9'
+	case '-':
+		return letter && !digits && len(head) <= 2 && !lookUp(head).isFunction()
+	}
+	return false
+}
+
+func decode(text string, i int) (rune, int) {
+	if c := text[i]; c < utf8.RuneSelf {
+		return rune(c), 1
+	}
+	return utf8.DecodeRuneInString(text[i:])
+}
+
+func isWordRune(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r|0x20 >= 'a' && r|0x20 <= 'z' || r >= '0' && r <= '9'
+	}
+	return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.In(r, unicode.Mn, unicode.Mc) && !unicode.Is(unicode.Variation_Selector, r)
+}
+
+func isIdeograph(r rune) bool {
+	return r >= 0x2E80 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
+}
+
+// Set is a set of stems.
+type Set map[Stem]struct{}
+
+// NewSet returns the stems of the words in list.
+func NewSet(list string) Set {
+	set := Set{}
+	for _, w := range Append(nil, list) {
+		set[w.Stem] = struct{}{}
+	}
+	return set
+}
+
+// Has reports whether the word's stem is in the set.
+func (s Set) Has(w Word) bool {
+	_, ok := s[w.Stem]
+	return ok
+}
+
+// Find returns the position of the first word with the stem, or -1.
+func Find(words []Word, stem Stem) int {
+	for i := range words {
+		if words[i].Stem == stem {
+			return i
+		}
+	}
+	return -1
+}

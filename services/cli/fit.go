@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"plumbline/pkg/detector"
+	"plumbline/pkg/eval"
+	"plumbline/pkg/model"
+	"plumbline/pkg/native"
+)
+
+type fitFlags struct {
+	options       detector.FitOptions
+	out           string
+	shares        map[string]string
+	mostPerSource int
+}
+
+func newFitCommand() *cobra.Command {
+	f := fitFlags{options: detector.FitOptions{Settings: detector.Defaults()}}
+	cmd := &cobra.Command{
+		Use:   "fit FILE...",
+		Short: "Adapt the detector to labelled answers",
+		Long: `Fit adapts the detector's weights and calibration to labelled answers, and writes a file for the
+"weights" setting of the detect stage. Each row is an event with "hallucinated": true or false, and
+optionally "spans" ([{"start", "end"}] in code points), "corrected" and "source_id".
+
+It prints how the weights do on sources that they were not fitted on.`,
+		Example: `  plumbline fit labels.jsonl --out weights.json.gz
+  plumbline fit labels.jsonl held-out.jsonl --share held-out.jsonl=0`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: f.run,
+	}
+	flags, settings := cmd.Flags(), &f.options.Settings
+	flags.StringVar(&f.out, "out", "weights.json.gz", "the file to write")
+	flags.StringVar(&settings.Model, "model", "", `a hub name, a folder, or "none" for the text signals alone (default `+model.DefaultName+")")
+	flags.StringVar(&settings.Weights, "weights", "", "the weights to adapt (default: the shipped ones)")
+	flags.Float64Var(&settings.Threshold, "threshold", settings.Threshold, "the score from which the report counts an answer as flagged")
+	flags.Float64Var(&settings.Doubt, "doubt", settings.Doubt, "the doubt setting to calibrate for")
+	flags.BoolVar(&f.options.Fresh, "fresh", false, "fit every part anew; this takes thousands of rows")
+	flags.IntVar(&f.options.Plant, "plant", 0, "also fit on this many short answers made from the sound ones, half with an error put in")
+	flags.StringToStringVar(&f.shares, "share", nil, "how much a file's rows count, as NAME=0.5; 0 only measures them")
+	flags.IntVar(&f.mostPerSource, "most-per-source", 0, "use at most this many rows of each source (default: all)")
+	flags.StringVar(&f.options.Cache, "readings", "", "a folder that keeps the model's readings for the next fit (default: a temporary one)")
+	return cmd
+}
+
+func (f *fitFlags) run(cmd *cobra.Command, paths []string) error {
+	sets, err := f.read(paths)
+	if err != nil {
+		return err
+	}
+	// Better to learn now than after an hour's work that the file cannot be written.
+	draft, err := os.CreateTemp(filepath.Dir(f.out), filepath.Base(f.out)+".*")
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", f.out, err)
+	}
+	defer os.Remove(draft.Name())
+	defer draft.Close()
+	if f.options.Cache == "" {
+		if f.options.Cache, err = os.MkdirTemp("", "plumbline-fit-"); err != nil {
+			return err
+		}
+		defer os.RemoveAll(f.options.Cache)
+	}
+	f.options.Progress = cmd.ErrOrStderr()
+	models := model.NewLibrary(model.Options{Native: native.Options{Progress: cmd.ErrOrStderr()}})
+	defer models.Close()
+	weights, trials, err := detector.NewPool(models).Fit(cmd.Context(), sets, f.options)
+	if err != nil {
+		return err
+	}
+	if _, err := draft.Write(weights); err != nil {
+		return err
+	}
+	if err := os.Rename(draft.Name(), f.out); err != nil {
+		return err
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "Wrote %s. Use it with \"weights: %[1]s\" on the detect and recheck stages.\n", f.out)
+	return printTrials(cmd.OutOrStdout(), trials, f.options.Settings.Model != detector.NoModel)
+}
+
+func (f *fitFlags) read(paths []string) ([]detector.Labelled, error) {
+	sets := make([]detector.Labelled, len(paths))
+	for i, path := range paths {
+		sets[i] = detector.Labelled{Name: filepath.Base(path), Weight: 1}
+	}
+	for name, share := range f.shares {
+		at := slices.IndexFunc(sets, func(set detector.Labelled) bool { return set.Name == filepath.Base(name) })
+		weight, err := strconv.ParseFloat(share, 64)
+		if at < 0 || err != nil || !(weight >= 0 && weight <= 100) {
+			return nil, fmt.Errorf("--share %s=%s: expected the name of one of the files, and a number from 0 to 100", name, share)
+		}
+		sets[at].Weight = weight
+	}
+	for i, path := range paths {
+		rows, err := eval.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		sets[i].Rows = eval.Thin(rows, f.mostPerSource)
+	}
+	return sets, nil
+}
+
+func printTrials(out io.Writer, trials []detector.Trial, withModel bool) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "set\tdetector\trows\tF1\tbalanced accuracy\tAUC\tspan F1\tcalibration error")
+	row := func(set, name string, outcomes []eval.Outcome) {
+		fmt.Fprintf(table, "%s\t%s\t%d", printable(set), name, len(outcomes))
+		for _, measure := range []eval.Measure{eval.F1, eval.BalancedAccuracy, eval.AUC, eval.SpanF1, eval.CalibrationError} {
+			if figure := measure(outcomes); math.IsNaN(figure) {
+				fmt.Fprint(table, "\t-")
+			} else {
+				fmt.Fprintf(table, "\t%.3f", figure)
+			}
+		}
+		fmt.Fprintln(table)
+	}
+	for _, trial := range trials {
+		if withModel {
+			row(trial.Set, "signals", trial.Signals)
+			row(trial.Set, "with model", trial.Outcomes)
+		} else {
+			row(trial.Set, "signals", trial.Outcomes)
+		}
+	}
+	return table.Flush()
+}
