@@ -80,6 +80,10 @@ func (c *condition) holds(rec *record.Record) (bool, error) {
 	for _, name := range c.fields {
 		env[name] = exprValue(reflect.ValueOf(rec).Elem().FieldByIndex(recordFields[name]))
 	}
+	// A skipped corrector has changed nothing, and "corrected != response" must say so.
+	if rec.Result.Corrected == nil {
+		env["corrected"] = rec.Event.Response
+	}
 	value, err := expr.Run(c.program, env)
 	if err != nil {
 		return false, fmt.Errorf("when: %w", exprError(err))

@@ -97,8 +97,9 @@ func TestALaterFailureWithdrawsAPass(t *testing.T) {
 
 func TestSkippedStagesNeverReadAsAPass(t *testing.T) {
 	for source, want := range map[string]string{
-		`stages: [split, {stage: judge, when: app == "bank"}, mend, again]`: `unverifiable "false"/0 [split] The judge stage was skipped by its condition: app == "bank".`,
-		`stages: [{stage: split, when: false}, judge]`:                      `unverifiable [] The judge stage did not run, because no earlier stage gave it the claims.`,
+		`stages: [split, {stage: judge, when: app == "bank"}, mend, again]`:                               `unverifiable "false"/0 [split] The judge stage was skipped by its condition: app == "bank".`,
+		`stages: [{stage: split, when: false}, judge]`:                                                    `unverifiable [] The judge stage did not run, because no earlier stage gave it the claims.`,
+		`stages: [split, judge, {stage: mend, when: false}, {stage: judge, when: corrected != response}]`: `hallucinated 0.9 "false"/0 [split judge]`,
 		`stages: [split]`: `unverifiable [split] The pipeline has no stage that gives a verdict.`,
 		`stages: [split, judge, {stage: mend, when: false}, again]`: `hallucinated 0.9 "false"/0 [split judge]`,
 	} {
@@ -112,6 +113,7 @@ func TestSkippedStagesNeverReadAsAPass(t *testing.T) {
 func TestConditionsSeeJSONFields(t *testing.T) {
 	for when, want := range map[string]bool{
 		`score != nil && score > 0.8`:                 true,
+		`tags.prompt == ""`:                           true,
 		`(score ?? 0) > 0.95`:                         false,
 		`verdict in ["hallucinated", "error"]`:        true,
 		`any(claims, .label == "contradicted")`:       true,

@@ -1,0 +1,63 @@
+package stage_test
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"plumbline/pkg/model"
+	"plumbline/pkg/pipeline"
+	"plumbline/pkg/stage"
+)
+
+func kinds() []pipeline.Kind { return stage.Kinds(model.NewLibrary(model.Options{})) }
+
+func TestBuiltInPipelines(t *testing.T) {
+	want := map[string]string{
+		"detect-then-correct":     "sentencize detect correct recheck",
+		"sentencize-then-correct": "sentencize correct detect recheck",
+		"detect":                  "sentencize detect",
+		"fast":                    "sentencize detect",
+		"passthrough":             "passthrough passthrough-2",
+	}
+	revisions := map[string]bool{}
+	for _, name := range pipeline.BuiltIn() {
+		p, err := pipeline.Load(name, kinds())
+		if err != nil {
+			t.Fatal(err)
+		}
+		var hops []string
+		for _, hop := range p.Hops {
+			hops = append(hops, hop.Name)
+		}
+		if got := strings.Join(hops, " "); p.Name != name || got != want[name] {
+			t.Errorf("%s is called %s and has the hops %s", name, p.Name, got)
+		}
+		revisions[p.Revision] = true
+	}
+	if len(revisions) != len(want) {
+		t.Errorf("got %d revisions for %d pipelines", len(revisions), len(want))
+	}
+}
+
+func TestDocumentedPipelinesLoad(t *testing.T) {
+	page, err := os.ReadFile("../../docs/pipelines.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(page, -1)
+	if len(examples) == 0 {
+		t.Error("the page has no examples")
+	}
+	for _, example := range examples {
+		if _, err := pipeline.Parse("example.yaml", example[1], kinds()); err != nil {
+			t.Errorf("%s\n%v", example[1], err)
+		}
+	}
+	for _, kind := range kinds() {
+		if !strings.Contains(string(page), "| `"+kind.Name+"` |") {
+			t.Errorf("the page does not list the stage %s", kind.Name)
+		}
+	}
+}
