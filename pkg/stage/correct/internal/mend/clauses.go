@@ -3,6 +3,8 @@ package mend
 import (
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // widestReach is how many true segments a cut may take on either side of its flaw.
@@ -21,6 +23,7 @@ func (p *parsed) cuts() []cut {
 	add(p.adjective())
 	add(p.trailingPhrase(to))
 	add(p.firstElement(from, to))
+	add(p.concession(from))
 	for i := from; i >= max(0, from-widestReach); i-- {
 		add(p.tail(i))
 		for k := to; k < len(p.segments)-1 && k <= to+widestReach; k++ {
@@ -102,6 +105,24 @@ func (p *parsed) inList(i, end int) bool {
 		p.stands(p.segments[i-1].to)
 }
 
+func (p *parsed) allInList(i, k, end int) bool {
+	return i > k || p.inList(i, end) && p.allInList(i+1, k, end)
+}
+
+// concession makes "Although it is small, it sleeps ten" into "It is small".
+func (p *parsed) concession(i int) (cut, bool) {
+	own := p.wordsOf(0)
+	if i != 1 || !p.segments[1].bareComma() || !concessions[own[0].plain] || own[0].end-own[0].start != len(own[0].plain) ||
+		!own[1:].sentence() || own[1:].shape() != clause {
+		return cut{}, false
+	}
+	first, size := utf8.DecodeRuneInString(p.text[own[1].start:])
+	opening := edit{own[0].start, own[1].start + size, string(unicode.ToUpper(first))}
+	return cut{start: p.endOf(0), end: p.endOf(len(p.segments) - 1), before: &opening}, true
+}
+
+var concessions = newWordSet(`although though while whereas`)
+
 // middle cuts the segments i to k from between others.
 func (p *parsed) middle(i, k int) (cut, bool) {
 	if i == 0 {
@@ -112,10 +133,11 @@ func (p *parsed) middle(i, k int) (cut, bool) {
 	if !p.standsBefore(i) {
 		// An aside between a subject and its verb goes with both its commas.
 		c.end, c.replacement = p.startOf(k+1), " "
-		return c, own.mark != 0 && own.link == "" && next.mark == own.mark && next.link == "" && nextShape == predicate &&
+		return c, own.mark != 0 && own.link == "" && next.mark == own.mark && next.link == "" &&
+			(nextShape == predicate || k+2 == len(p.segments) && isParticiple(p.wordsOf(k + 1)[0].plain)) &&
 			p.wordsOf(i-1).shape() == nounPhrase && !conditions[p.wordsOf(i)[0].plain]
 	}
-	if end := p.listEnd(k + 1); end >= 0 && p.inList(i, end) && p.inList(k, end) {
+	if end := p.listEnd(k + 1); end >= 0 && p.allInList(i, k, end) {
 		if end == k+1 && next.mark == ',' && !p.inList(i-1, end) && nextShape != clause {
 			c.end = p.words[p.segments[k].to].start - 1
 		}
@@ -128,7 +150,8 @@ func (p *parsed) middle(i, k int) (cut, bool) {
 	// What follows must not lean on what goes.
 	leans := nextShape == predicate && p.shapeOf(i) == clause || nextShape == clause && refersBack[p.wordsOf(k + 1)[0].plain] && p.shapeOf(i) == clause
 	joined := next.link == "and" || next.link == "but" || next.mark == ';'
-	return c, joined && !leans && (nextShape == clause || nextShape == predicate) && !conditions[p.wordsOf(i)[0].plain]
+	return c, joined && !leans && (nextShape == clause || nextShape == predicate || next.link == "but" && p.shapeOf(i) == nounPhrase) &&
+		!conditions[p.wordsOf(i)[0].plain]
 }
 
 // opening cuts a clause, predicate or phrase that comes before the part that is kept.
@@ -142,7 +165,7 @@ func (p *parsed) opening(i, k int) (cut, bool) {
 	}
 	switch nextShape := p.shapeOf(k + 1); {
 	case own.shape() == modifier:
-		return c, i == 0 && next.bareComma() && nextShape == clause && rest.sentence() && own[0].plain != "for" &&
+		return c, i == 0 && next.bareComma() && nextShape == clause && rest.sentence() && own[0].plain != "for" && own[0].plain != "to" &&
 			(!refersBack[rest[0].plain] || own.verb() < 0)
 	case nextShape == predicate && (joined || next.bareComma() && p.listEnd(k+1) >= 0):
 		return p.firstPredicate(i, k)
@@ -151,7 +174,7 @@ func (p *parsed) opening(i, k int) (cut, bool) {
 	case refersBack[rest[0].plain]:
 		subject := own.subject()
 		name, ok := standIn(p.text, subject, rest)
-		if ok && p.first >= p.segments[i].from+len(subject) {
+		if ok && (p.first >= p.segments[i].from+len(subject) || p.last >= p.segments[i].from+len(subject) && subject.commonplace()) {
 			c.end, c.replacement = rest[0].end, name
 			return c, true
 		}
@@ -201,7 +224,7 @@ func (p *parsed) firstElement(i, k int) (cut, bool) {
 	}
 	ws, from := p.words, p.first
 	introduces := func(n int) bool {
-		return n < 0 && p.fragment || n >= 0 && (ws.finite(n) || prepositions[ws[n].plain] || ws[n].after == ':')
+		return n < 0 && p.fragment || n >= 0 && (ws.finite(n) || prepositions[ws[n].plain] || ws.plain(n-1) == "to" && verbs[ws[n].plain] || ws[n].after == ':')
 	}
 	for from > p.segments[i].from && from > p.first-longestElement && !introduces(from-1) {
 		from--
@@ -223,7 +246,7 @@ func (p *parsed) firstElement(i, k int) (cut, bool) {
 
 var (
 	// adjuncts open phrases that a sentence can do without.
-	adjuncts = newWordSet(`with in on at near during since after by for`)
+	adjuncts = newWordSet(`with in on at near during since after by for based`)
 	// needsPhrase are words that mean little without the phrase after them.
 	needsPhrase = newWordSet(`room space access place part role interest up out off it them you him her increase decrease need
 		reputation home time one more less option choice`)
@@ -232,10 +255,13 @@ var (
 // trailingPhrase makes "It has 64 rooms with sea views" into "It has 64 rooms".
 func (p *parsed) trailingPhrase(k int) (cut, bool) {
 	ws, own, from := p.words, p.segments[k], p.first
-	for from > own.from && from > p.first-longestElement && !prepositions[ws[from].plain] {
+	for from > own.from && from > p.first-longestElement && !prepositions[ws[from].plain] && ws[from].plain != "based" {
 		from--
 	}
-	if from <= own.from+1 || !adjuncts[ws[from].plain] || ws[from].enclosed || own.to-p.last > longestElement+1 || ws[from:own.to].verb() >= 0 ||
+	if ws.plain(from-1) == "based" {
+		from--
+	}
+	if from <= own.from+1 || !adjuncts[ws[from].plain] || ws[from].enclosed || own.to-p.last > longestElement+1 || ws[from+1:own.to].verb() >= 0 ||
 		k+1 < len(p.segments) && (p.segments[k+1].link == "" || p.shapeOf(k+1) != clause && p.shapeOf(k+1) != predicate) {
 		return cut{}, false
 	}

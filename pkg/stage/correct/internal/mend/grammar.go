@@ -228,7 +228,7 @@ func (ws words) sentence() bool {
 		case w.enclosed:
 		case subordinators[w.plain] || opening && (w.plain == "as" || w.plain == "since" || w.plain == "after" || w.plain == "before"):
 			owed, dependent = subordinators[w.plain], true
-		case ws.finite(i) && (i > 0 || !isParticiple(w.plain)):
+		case ws.finite(i) && (i > 0 && ws[i-1].after == 0 || !isParticiple(w.plain) || determiners[ws.plain(i+1)]):
 			next := ws.plain(i + 1)
 			main, owed = main || !dependent, reportingVerbs[w.plain] && !prepositions[next] && w.after == 0
 		case opening && i > 0:

@@ -24,6 +24,9 @@ var (
 	}
 )
 
+// commonplace reports whether a subject is like "the hotel", which is seldom what makes a sentence false.
+func (ws words) commonplace() bool { return len(ws) == 2 && ws[0].plain == "the" && !ws[1].capital }
+
 // standIn returns the subject's text as it would replace the pronoun that opens next, if the two agree.
 func standIn(s string, subject, next words) (string, bool) {
 	if len(subject) == 0 || len(next) < 2 || len(subject) == 1 && pronouns[subject[0].plain] || refersBack[subject[0].plain] {
@@ -127,7 +130,7 @@ func (d *draft) replacePronoun(response string, dropped []claim, lastKept *claim
 		}
 		doubtful := len(subject) == 0 || slices.ContainsFunc(c.flaws, func(f flaw) bool {
 			end := subject[len(subject)-1].end
-			return f.start < end && (f.contradicted || f.end <= end)
+			return f.start < end && (f.contradicted && !subject.commonplace() || f.end <= end)
 		})
 		if doubtful || lastKept != nil && slices.EqualFunc(subject, lastKept.subject(response), func(a, b word) bool { return a.plain == b.plain }) {
 			return
