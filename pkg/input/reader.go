@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"plumbline/pkg/record"
 )
@@ -106,7 +107,7 @@ func (r *Reader) next() (Row, error) {
 		return Row{}, err
 	}
 	oneLine := r.line == row.Line && !r.inArray()
-	if oneLine {
+	if oneLine && !isRemark(row.Raw) {
 		r.layout = lines
 	}
 	if err != nil {
@@ -130,11 +131,16 @@ func (r *Reader) refuse(row Row, oneLine bool, err error) error {
 	case fault.Syntax && !oneLine:
 		r.line = line
 		return fmt.Errorf("row %d: %w", row.Number, err)
+	case isRemark(row.Raw):
+		fault.Problem = "a comment or a markdown fence is not JSON; remove the line"
 	case row.Number == 1 && oneLine && r.isTableHeader(row.Raw):
 		return errTable
 	}
 	return &RowError{row.Number, line, err}
 }
+
+// isRemark reports whether a line is a comment or a markdown fence, which says nothing of the layout.
+func isRemark(line []byte) bool { return len(line) > 0 && strings.ContainsRune("`#/", rune(line[0])) }
 
 // isTableHeader tells the first line of a CSV file from a bad first row of JSON Lines.
 func (r *Reader) isTableHeader(line []byte) bool {

@@ -72,6 +72,7 @@ func TestReader(t *testing.T) {
 		"cut first at colon": {"{\"response\":\n\n" + b + "\n", "bad line 1: |2@3=b"},
 		"cut last row":       {a + "\n{\"resp", "1@1=a|bad line 2: the JSON is cut off"},
 		"words first":        {"exported today, by hand\n" + b, "bad line 1: not valid JSON|2@2=b"},
+		"fenced array":       {"```json\n[\n" + a + "\n]\n```", "bad line 1: a comment or a markdown fence|2@3=a|bad line 5 (row 3): a comment"},
 		"closed early":       {`{"response":"a"},"contexts":["c"]}`, "bad line 1: not valid JSON"},
 		"cut array":          {"[" + a + ",\n", "1@1=a|stop line 2: the input is cut off"},
 		"missing comma":      {"[" + a + "\n" + b + "]", "1@1=a|stop line 2: not valid JSON: expected a comma"},
