@@ -186,6 +186,11 @@ func (c *Corpus) score(q *Query, hit *Hit) {
 		hit.Topic |= q.term(stem) &^ hit.Own
 	}
 	hit.Score = q.weight(hit.Own) + topicWorth*q.weight(hit.Topic) - 0.003*float32(len(hit.Words))
+	// A yes-or-no field is about the last word of its key. The words before that are shared with its siblings.
+	if hit.Value > Scalar && hit.Key > 0 && q.term(hit.Words[hit.Key-1].Stem) == 0 &&
+		!slices.ContainsFunc(hit.compounds, func(stem lex.Stem) bool { return q.term(stem) != 0 }) {
+		hit.Score /= 2
+	}
 	hinted := 0
 	for _, hint := range q.hints {
 		if hinted < 4 && q.term(hint) == 0 && c.Count(hint) > 0 && (hit.About(hint) || lex.Find(hit.Words, hint) >= 0) {

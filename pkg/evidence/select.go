@@ -24,7 +24,8 @@ func (c *Corpus) Select(q *Query, hits []Hit, budget int) []Hit {
 		best, bestGain := -1, float32(0)
 		for i, hit := range hits {
 			gain := q.weight(hit.Own &^ s.covered)
-			if gain == 0 && hit.Score < rivalShare*hits[0].Score || !s.fits(hit) {
+			flag := hit.Value != Prose && hit.Value != Scalar
+			if gain == 0 && (flag || hit.Score < rivalShare*hits[0].Score) || !s.fits(hit) {
 				continue
 			}
 			if gain += 0.35 * hit.Score; len(s.chosen) == 0 {
@@ -53,13 +54,14 @@ type selection struct {
 	left    int
 }
 
-func (s *selection) has(at int) bool {
-	return slices.ContainsFunc(s.chosen, func(hit Hit) bool { return hit.entry == at })
+// has knows a passage by its text too, as retrievers often return one several times.
+func (s *selection) has(hit Hit) bool {
+	return slices.ContainsFunc(s.chosen, func(other Hit) bool { return other.Text == hit.Text && slices.Equal(other.topic, hit.topic) })
 }
 
 // fits lets the first passage pass the budget, and the last one nearly fit.
 func (s *selection) fits(hit Hit) bool {
-	return len(s.chosen) == 0 || len(hit.Words) <= s.left+8 && s.left > 0 && !s.has(hit.entry)
+	return len(s.chosen) == 0 || len(hit.Words) <= s.left+8 && s.left > 0 && !s.has(hit)
 }
 
 // take adds a hit, and the passage that names its topic where the claim needs that.
@@ -76,7 +78,7 @@ func (s *selection) take(hit Hit) {
 }
 
 // fill spends the rest of the budget on the other hits, the neighbours of the chosen ones,
-// and last the openings of the sources.
+// and last the rest of a small corpus from its start.
 func (s *selection) fill(hits []Hit) {
 	c := s.corpus
 	offer := func(hit Hit) {
@@ -96,7 +98,7 @@ func (s *selection) fill(hits []Hit) {
 		}
 	}
 	for at := 0; at < min(len(c.entries), mostHits) && s.left > 0; at++ {
-		if hit := c.hit(at); s.fits(hit) && (len(hits) == 0 || c.words <= len(hit.Words)+s.left+s.words()) {
+		if hit := c.hit(at); s.fits(hit) && (len(hits) == 0 || c.words <= smallCorpus && hit.Value == Prose || c.words <= s.left+s.words()) {
 			s.take(hit)
 		}
 	}

@@ -3,6 +3,7 @@ package evidence
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"unicode"
 
@@ -76,7 +77,13 @@ type path struct {
 	keyAt  int
 }
 
-func (p path) String() string { return strings.TrimSpace(p.parent + " " + p.key) }
+// String leaves out a parent that the key repeats, as in "order" and "order date".
+func (p path) String() string {
+	if first, _, _ := strings.Cut(p.parent, " "); strings.HasPrefix(p.key, first+" ") {
+		return p.key
+	}
+	return strings.TrimSpace(p.parent + " " + p.key)
+}
 
 func (w walker) walk(value gjson.Result, at path, from lead) {
 	start := w.offset + value.Index
@@ -97,6 +104,10 @@ func (w walker) walk(value gjson.Result, at path, from lead) {
 // usually says which thing it describes, so it leads the others.
 func (w walker) addChildren(value gjson.Result, at path, from lead) {
 	named := value.IsArray() || at.depth > 0 && !at.listed
+	if value.IsArray() && at.key != "" { // Answers often count a list.
+		start := w.offset + value.Index
+		w.add(fmt.Sprintf("There are %d in %s", value.Get("#").Int(), at), start, start+len(value.Raw), from)
+	}
 	value.ForEach(func(key, child gjson.Result) bool {
 		next := path{key: at.key, parent: at.parent, depth: at.depth + 1, listed: true, keyAt: child.Index}
 		if value.IsObject() {
@@ -154,14 +165,14 @@ func (w walker) addRecord(value gjson.Result, at path, from lead) bool {
 	return true
 }
 
-// escapes makes a JSON string's line breaks and quotes visible to the sentencizer, at the same offsets.
-var escapes = strings.NewReplacer(`\\`, `\\`, `\n`, " \n", `\r`, "  ", `\t`, "  ", `\"`, ` "`)
+// escapes makes a JSON string's line breaks visible to the sentencizer, at the same offsets.
+var escapes = strings.NewReplacer(`\\`, `\\`, `\n`, " \n", `\r`, "  ", `\t`, "  ")
 
 func (w walker) addString(value gjson.Result, at path, from lead) {
 	from = from.under(from.antecedent, lex.Append(nil, at.key))
 	w.addProse(escapes.Replace(value.Raw[1:len(value.Raw)-1]), w.offset+value.Index+1, from, func(raw string) string {
 		if strings.Contains(raw, `\`) {
-			raw = gjson.Parse(`"` + strings.NewReplacer(`"`, `\"`, "\n", " ").Replace(raw) + `"`).Str
+			raw = gjson.Parse(`"` + strings.ReplaceAll(raw, "\n", " ") + `"`).Str
 		}
 		return tidy(raw)
 	})

@@ -5,7 +5,7 @@ import "strings"
 var classes = classify(map[Class]string{
 	Function: `also too very just quite rather really then there here now so such as than that which who whom whose
 		what where when why how whether if because since therefore thus hence additionally furthermore moreover
-		meanwhile indeed etc e g s to been being`,
+		meanwhile indeed etc eg ie s to been being`,
 	Function | Determiner:  `a an the this these those its their his her our your my each any some another`,
 	Function | Pronoun:     `i you he she it we they me him us them itself themselves himself herself yourself`,
 	Function | Auxiliary:   `is are was were am be has have had do does did can could will would shall should may might must`,

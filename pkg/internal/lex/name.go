@@ -30,7 +30,8 @@ func Names(sentence string, words []Word) []Name {
 			i++
 		}
 		label := int(words[i].End) < len(sentence) && sentence[words[i].End] == ':'
-		if opening := i == 0 && len(words) > 1; !label && (!opening || Subject(words) == 1 && !words[0].Is(Inflected)) {
+		opening := i == from && (i == 0 && len(words) > 1 || i > 0 && i+1 < len(words) && words[i+1].Clause == words[i].Clause && sentence[words[i-1].End] == ':')
+		if !label && (!opening || Subject(words[i:]) == 1 && !words[i].Is(Inflected)) {
 			names = append(names, words[from:i+1])
 		}
 	}

@@ -43,6 +43,9 @@ func lookUp(written string) *entry {
 }
 
 func analyse(written string) *entry {
+	if !strings.ContainsAny(written, "0123456789") {
+		written = strings.ReplaceAll(written, ".", "")
+	}
 	word := fold(written)
 	var class Class
 	if strings.HasSuffix(word, "n't") || word == "cannot" {

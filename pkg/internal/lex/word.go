@@ -91,8 +91,9 @@ func negate(w Word, before []Word, reach int) (Class, int) {
 	case reach == 0:
 		return w.Class, 0
 	}
-	// "Not only" negates nothing, and "and" starts afresh where "or" would not.
-	if w.Stem == stemAnd || w.Stem == stemOnly && before[len(before)-1].Is(Negator) {
+	// "Not only" negates nothing. A new clause starts afresh, and so does "and" where "or" would not.
+	last := before[len(before)-1]
+	if w.Stem == stemAnd || w.Clause != last.Clause && w.Is(Pronoun|Auxiliary) || w.Stem == stemOnly && last.Is(Negator) {
 		return w.Class, 0
 	}
 	if w.Content() {
@@ -126,7 +127,7 @@ func wordEnd(text string, start int, first rune, size int) int {
 	for i < len(text) {
 		r, n := decode(text, i)
 		if !isWordRune(r) || isIdeograph(r) {
-			if i+n >= len(text) || !joins(text[start:i], r, text[i+n], digits) {
+			if i+n >= len(text) || !joins(text[start:i], r, text[i+n:], digits) {
 				break
 			}
 		}
@@ -135,19 +136,23 @@ func wordEnd(text string, start int, first rune, size int) int {
 	return i
 }
 
-// joins reports whether the mark r stands inside a word: "don't", "1,200.50" and "Wi-Fi" are one word each.
-func joins(head string, r rune, next byte, digits bool) bool {
+// joins reports whether the mark r stands inside a word: "don't", "1,200.50", "U.S" and "Wi-Fi" are one word each.
+func joins(head string, r rune, rest string, digits bool) bool {
+	next := rest[0]
 	letter := next|0x20 >= 'a' && next|0x20 <= 'z'
 	switch r {
 	case '\'', '’':
 		return letter
 	case '.', ',':
-		return digits && next >= '0' && next <= '9'
+		initial := len(head) == 1 || len(head) > 2 && head[len(head)-2] == '.'
+		return digits && next >= '0' && next <= '9' || r == '.' && letter && !digits && initial && isInitial(rest)
 	case '-':
 		return letter && !digits && len(head) <= 2 && !lookUp(head).isFunction()
 	}
 	return false
 }
+
+func isInitial(rest string) bool { return len(rest) == 1 || !isWordRune(rune(rest[1])) }
 
 func decode(text string, i int) (rune, int) {
 	if c := text[i]; c < utf8.RuneSelf {

@@ -2,6 +2,7 @@ package signal
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"plumbline/pkg/evidence"
@@ -45,7 +46,16 @@ func (a *Analysis) checkFields() {
 			continue
 		}
 		a.Findings = append(a.Findings, finding)
+		if fit >= 2 || !a.inProse(head.term) {
+			for _, feature := range []int{wordInBest, wordInChosen, wordInHits, wordCognate} {
+				set(words, feature, 0)
+			}
+		}
 	}
+}
+
+func (a *Analysis) inProse(term evidence.Terms) bool {
+	return slices.ContainsFunc(a.Hits, func(hit evidence.Hit) bool { return hit.Value <= evidence.Scalar && hit.Own&term != 0 })
 }
 
 // naming returns the statement's word for the last word of a field's key, which tells the field from its siblings.

@@ -88,6 +88,9 @@ type reader struct {
 	subject  subject
 }
 
+// steps number the parts of an answer, as in "Step 2:". The number is no claim.
+var steps = lex.NewSet("step option method tip example part")
+
 func (r *reader) read(claim int, form record.Form, claims int) {
 	at := r.Ranges[claim]
 	switch form {
@@ -105,6 +108,10 @@ func (r *reader) read(claim int, form record.Form, claims int) {
 	}
 	d := plain(r.event.Response, at)
 	words := lex.Append(nil, d.text)
+	if len(words) > 2 && steps.Has(words[0]) && words[1].Is(lex.Digits) && strings.ContainsRune(":.)", rune(d.text[words[1].End])) {
+		d = d.slice(int(words[2].Start), len(d.text))
+		words = lex.Append(words[:0], d.text)
+	}
 	if claim+1 < claims && introduces(d.text, words, form) {
 		r.heading = contentStems(words, mostHints)
 		r.Declines = r.Declines || declines(words)

@@ -43,7 +43,7 @@ func plantErrors(items []*Item, count int) []eval.Row {
 			s := &it.Scores[i]
 			n := len(s.Statement.Words)
 			seen := slices.ContainsFunc(bySource[it.Row.Source], func(other sentence) bool { return other.score.Text == s.Text })
-			if !it.Row.Hallucinated && it.weight > 0 && len(it.Scores) > 1 && !seen && n >= 4 && n <= 20 && s.Bearing() >= 0.3 &&
+			if !it.Row.Hallucinated && it.weight > 0 && len(it.Scores) > 1 && !seen && n >= 4 && n <= 18 && s.Bearing() >= 0.3 &&
 				strings.HasSuffix(s.Text, ".") && s.Statement.Words[0].Is(lex.Capital) && !lex.Refers(s.Statement.Words) {
 				p.all, bySource[it.Row.Source] = append(p.all, sentence{it, s}), append(bySource[it.Row.Source], sentence{it, s})
 			}
@@ -152,7 +152,7 @@ func (p *planter) swappedNames(s sentence) (fault, bool) {
 	}
 	a, b := signal.Extent(names[0]), signal.Extent(names[1])
 	middle := lex.Append(nil, said[a.End:b.Start])
-	if len(middle) == 0 || len(middle) > 4 || !slices.ContainsFunc(middle, lex.Word.Content) || names[0][0].Clause != names[1][0].Clause || symmetric.Has(middle[len(middle)-1]) {
+	if len(middle) == 0 || len(middle) > 3 || !slices.ContainsFunc(middle, func(w lex.Word) bool { return w.Is(lex.Inflected) }) || !slices.ContainsFunc(middle, lex.Word.Content) || names[0][0].Clause != names[1][0].Clause || symmetric.Has(middle[len(middle)-1]) {
 		return fault{}, false
 	}
 	return fault{text.Range{Start: a.Start, End: b.End}, said[b.Start:b.End] + said[a.End:b.Start] + said[a.Start:a.End]}, true
