@@ -26,7 +26,7 @@ func (s *Store) Query(ctx context.Context, out io.Writer, sql, format string) er
 		return errors.New("ClickHouse formats replies only over HTTP: give its HTTP address, such as http://host:8123/plumbline")
 	}
 	if err == nil {
-		defer reply.Close() //nolint:errcheck // It only frees the connection.
+		defer reply.Close()
 		_, err = io.Copy(out, reply)
 	}
 	if exception, ok := errors.AsType[*clickhouse.Exception](err); ok {

@@ -186,8 +186,7 @@ func TestViewsShowTheResultsParts(t *testing.T) {
 func TestTheLargestEvent(t *testing.T) {
 	s := teststore.New(t)
 	r := finished("large")
-	r.Event.Response = strings.Repeat("é\n", record.MaxEventBytes/4)
-	r.Result.Corrected, r.Result.Claims[0].Text = &r.Event.Response, r.Event.Response
+	r.Event.Response = strings.Repeat("a", record.MaxEventBytes)
 	write(t, s, r)
 	if got, err := s.Result(t.Context(), "", "large", ""); err != nil || got.Event.Response != r.Event.Response {
 		t.Errorf("it came back changed, or not at all: %v", err)

@@ -179,7 +179,7 @@ func insert[Row row](ctx context.Context, conn driver.Conn, table string, rows [
 	if err != nil {
 		return err
 	}
-	defer batch.Close() //nolint:errcheck // It only frees the connection.
+	defer batch.Close()
 	for _, r := range rows {
 		if err := batch.AppendStruct(r); err != nil {
 			return err

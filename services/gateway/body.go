@@ -14,25 +14,28 @@ import (
 	"plumbline/pkg/record"
 )
 
-const (
-	// maxBodyBytes holds both before and after decompression.
-	maxBodyBytes = 64 << 20
-	maxRows      = 100_000
-	// patience is how long a client may take to send a body, or to take the next part of an export.
-	patience = 2 * time.Minute
-)
+// patience is how long a client may take to send a body, or to take the next part of an export.
+const patience = 2 * time.Minute
+
+// limits bounds a request's body. The bytes count both before and after decompression.
+type limits struct {
+	bytes int64
+	rows  int
+}
+
+var defaultLimits = limits{bytes: 64 << 20, rows: 100_000}
 
 // readEvents calls take on each row of the body, with the event's ID and tenant filled in.
 // It stops at the first fault. A body with no event is one.
-func readEvents(w http.ResponseWriter, r *http.Request, take func(input.Row) error) error {
+func (l limits) readEvents(w http.ResponseWriter, r *http.Request, take func(input.Row) error) error {
 	tenant := r.URL.Query().Get("tenant")
-	if err := checkRequest(r, tenant); err != nil {
+	if err := l.checkRequest(r, tenant); err != nil {
 		return err
 	}
 	controller := http.NewResponseController(w)
 	_ = controller.SetReadDeadline(time.Now().Add(patience)) // Not every ResponseWriter has deadlines.
-	reader := input.NewReader(http.MaxBytesReader(w, r.Body, maxBodyBytes))
-	reader.MaxBytes = maxBodyBytes
+	reader := input.NewReader(http.MaxBytesReader(w, r.Body, l.bytes))
+	reader.MaxBytes = l.bytes
 	for rows := 0; ; rows++ {
 		row, err := reader.Next()
 		switch {
@@ -42,9 +45,9 @@ func readEvents(w http.ResponseWriter, r *http.Request, take func(input.Row) err
 			_ = controller.SetReadDeadline(time.Time{})
 			return nil
 		case err != nil:
-			return unreadable(err)
-		case rows == maxRows:
-			return refuse(http.StatusRequestEntityTooLarge, "the body has more than %d events; send it in parts", maxRows)
+			return l.unreadable(err)
+		case rows == l.rows:
+			return refuse(http.StatusRequestEntityTooLarge, "the body has more than %d events; send it in parts", l.rows)
 		}
 		if err := identify(&row, tenant); err != nil {
 			return err
@@ -55,14 +58,14 @@ func readEvents(w http.ResponseWriter, r *http.Request, take func(input.Row) err
 	}
 }
 
-func checkRequest(r *http.Request, tenant string) error {
+func (l limits) checkRequest(r *http.Request, tenant string) error {
 	switch encoding := strings.ToLower(r.Header.Get("Content-Encoding")); encoding {
 	case "", "identity", "gzip", "x-gzip": // The reader knows gzip by its first bytes.
 	default:
 		return refuse(http.StatusUnsupportedMediaType, "the Content-Encoding %.40q cannot be read; use gzip or none", encoding)
 	}
-	if r.ContentLength > maxBodyBytes {
-		return unreadable(input.ErrLimit)
+	if r.ContentLength > l.bytes {
+		return l.unreadable(input.ErrLimit)
 	}
 	if !utf8.ValidString(tenant) || utf8.RuneCountInString(tenant) > record.MaxNameLength {
 		return badParameter("tenant", fmt.Sprintf("expected UTF-8 text of at most %d characters", record.MaxNameLength))
@@ -85,14 +88,14 @@ func identify(row *input.Row, tenant string) error {
 	return nil
 }
 
-func unreadable(err error) *problem {
+func (l limits) unreadable(err error) *problem {
 	if bad, ok := errors.AsType[*input.RowError](err); ok {
 		return badRow(bad.Number, bad.Line, bad.Err)
 	}
 	_, tooLong := errors.AsType[*http.MaxBytesError](err)
 	switch {
 	case tooLong, errors.Is(err, input.ErrLimit):
-		return refuse(http.StatusRequestEntityTooLarge, "the body is larger than the limit of %d MB; send it in parts", maxBodyBytes>>20)
+		return refuse(http.StatusRequestEntityTooLarge, "the body is larger than the limit of %d MB; send it in parts", l.bytes>>20)
 	case errors.Is(err, record.ErrTooLarge):
 		return refuse(http.StatusRequestEntityTooLarge, "%v", err)
 	case errors.Is(err, os.ErrDeadlineExceeded):

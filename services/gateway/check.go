@@ -18,7 +18,7 @@ import (
 // check runs a pipeline in this process, and hands the result to the sink like any other.
 func (g *Gateway) check(w http.ResponseWriter, r *http.Request) error {
 	var rec *record.Record
-	err := readEvents(w, r, func(row input.Row) error {
+	err := g.limits.readEvents(w, r, func(row input.Row) error {
 		if rec != nil {
 			return refuse(http.StatusBadRequest, "row %d (line %d): /v1/check takes one event; send several to /v1/events", row.Number, row.Line)
 		}

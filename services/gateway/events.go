@@ -19,8 +19,8 @@ type accepted struct {
 func (g *Gateway) events(w http.ResponseWriter, r *http.Request) error {
 	var messages []bus.Message
 	var ids []string
-	limit, room := min(record.MaxEventBytes, g.bus.MaxMessage()), 2*maxBodyBytes
-	err := readEvents(w, r, func(row input.Row) error {
+	limit, room := min(record.MaxEventBytes, g.bus.MaxMessage()), 2*g.limits.bytes
+	err := g.limits.readEvents(w, r, func(row input.Row) error {
 		message, err := g.bus.Topics().Event(row.Event)
 		if err != nil {
 			return err
@@ -29,8 +29,8 @@ func (g *Gateway) events(w http.ResponseWriter, r *http.Request) error {
 			return badRow(row.Number, row.Line, fmt.Errorf("the event is %d bytes on the bus, which takes %d", len(message.Data), limit))
 		}
 		// An event grows by its id, its tenant and the long form of its contexts.
-		if room -= len(message.Data); room < 0 {
-			return unreadable(input.ErrLimit)
+		if room -= int64(len(message.Data)); room < 0 {
+			return g.limits.unreadable(input.ErrLimit)
 		}
 		messages, ids = append(messages, message), append(ids, row.Event.ID)
 		return nil

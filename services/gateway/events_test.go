@@ -58,7 +58,6 @@ func TestEventsReachTheBusWithTheIDsThatWereReported(t *testing.T) {
 
 func TestABadRequestIsNamedAndNothingOfItIsTaken(t *testing.T) {
 	r := newRig(t, jetstream.Options{})
-	long := func(n int) string { return `{"response": "` + strings.Repeat("a", n) + `"}` }
 	for _, c := range []struct {
 		query, body string
 		status      int
@@ -74,16 +73,16 @@ func TestABadRequestIsNamedAndNothingOfItIsTaken(t *testing.T) {
 		{"?tenant=a", good + `{"response": "", "tenant": "b"}`, 400, `"field":"tenant"`},
 		{"?tenant=%ff", good, 400, `"field":"tenant"`},
 		{"?tennant=a", good, 400, "tennant"},
-		{"", good + long(record.MaxEventBytes), 413, `"row":2`},
-		{"", good + long(record.MaxEventBytes-20), 413, `"row":2`}, // It fits only until it gets its id.
-		{"", strings.Repeat(good, 100_001), 413, "100000 events"},
+		{"", strings.Repeat(good, 1001), 413, "1000 events"},
+		{"", gzipped(good + strings.Repeat(" ", 2<<20)), 413, "2 MB"},
+		{"?tenant=" + strings.Repeat("%01", 1000), strings.Repeat(good, 1000), 413, "2 MB"}, // Small until it has its tenant.
 	} {
 		r.want("POST /v1/events"+c.query, c.body, c.status, c.part)
 	}
-	if got := r.call("POST /v1/events", good, "Content-Encoding", "br"); got.status != http.StatusUnsupportedMediaType {
+	if got := r.call("POST /v1/events", good, "Content-Encoding: br"); got.status != http.StatusUnsupportedMediaType {
 		t.Errorf("an unknown encoding: %+v", got)
 	}
-	if got := r.call("POST /v1/events", good, "Sec-Fetch-Site", "cross-site"); got.status != http.StatusForbidden {
+	if got := r.call("POST /v1/events", good, "Sec-Fetch-Site: cross-site"); got.status != http.StatusForbidden {
 		t.Errorf("another site's page: %+v", got)
 	}
 	if n := r.queued(); n != 0 {
@@ -91,9 +90,12 @@ func TestABadRequestIsNamedAndNothingOfItIsTaken(t *testing.T) {
 	}
 }
 
-func TestTheBodyLimitCountsAfterDecompression(t *testing.T) {
+func TestAnEventThatWouldBeTooLargeForTheWorkerIsRefused(t *testing.T) {
 	r := newRig(t, jetstream.Options{})
-	r.want("POST /v1/events", gzipped(good)+strings.Repeat(gzipped(strings.Repeat(" ", 1<<20)), 65), 413, "64 MB")
+	r.gateway.SetLimits(2*record.MaxEventBytes, 1000)
+	for _, length := range []int{record.MaxEventBytes, record.MaxEventBytes - 20} { // The second fits until it gets its id.
+		r.want("POST /v1/events", good+`{"response": "`+strings.Repeat("a", length)+`"}`, 413, `"row":2`)
+	}
 }
 
 func TestAFullOrAbsentBusAsksForARetry(t *testing.T) {

@@ -49,6 +49,7 @@ type Gateway struct {
 	accepted  prometheus.Counter
 
 	handler http.Handler
+	limits  limits
 	// exports holds a token for each export that is running.
 	exports chan struct{}
 	// unstoredCheck is when an inline check last published a result, until the sink is known to have it.
@@ -60,7 +61,7 @@ func New(settings Settings) *Gateway {
 	g := &Gateway{
 		bus: settings.Bus, store: settings.Store, pipelines: newPipelines(settings.Live, settings.Others),
 		log: cmp.Or(settings.Log, slog.Default()), registry: cmp.Or(settings.Metrics, prometheus.NewRegistry()),
-		exports: make(chan struct{}, maxExports),
+		exports: make(chan struct{}, maxExports), limits: defaultLimits,
 	}
 	metrics := promauto.With(g.registry)
 	g.accepted = metrics.NewCounter(prometheus.CounterOpts{

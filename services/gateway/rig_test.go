@@ -28,9 +28,10 @@ import (
 // rig is a gateway on a real bus and store, with no worker.
 type rig struct {
 	*testing.T
-	url   string
-	bus   bus.Bus
-	store *store.Store
+	gateway *gateway.Gateway
+	url     string
+	bus     bus.Bus
+	store   *store.Store
 	// allowance is how many more bytes the gateway may read from the store before it seems to be gone.
 	allowance atomic.Int64
 }
@@ -71,8 +72,9 @@ func newRig(t *testing.T, busOptions jetstream.Options) *rig {
 		Bus: r.bus, Store: teststore.Open(t, options), Log: slog.New(slog.DiscardHandler),
 		Live: live, Others: []*pipeline.Pipeline{r.pipeline("other")},
 	})
+	g.SetLimits(2<<20, 1000)
 	server := httptest.NewServer(g)
-	r.url = server.URL
+	r.gateway, r.url = g, server.URL
 	t.Cleanup(func() {
 		server.Close()
 		r.must(errors.Join(g.Close(), live.Close()))
@@ -111,14 +113,15 @@ type reply struct {
 	err error
 }
 
-// call makes a request such as "GET /healthz". Headers come as names and values in turn.
+// call makes a request such as "GET /healthz", with headers such as "Accept: */*".
 func (r *rig) call(request, body string, headers ...string) reply {
 	r.Helper()
 	method, path, _ := strings.Cut(request, " ")
 	req, err := http.NewRequestWithContext(r.Context(), method, r.url+path, strings.NewReader(body))
 	r.must(err)
-	for i := 0; i < len(headers); i += 2 {
-		req.Header.Set(headers[i], headers[i+1])
+	for _, header := range headers {
+		name, value, _ := strings.Cut(header, ": ")
+		req.Header.Set(name, value)
 	}
 	res, err := http.DefaultClient.Do(req)
 	r.must(err)

@@ -23,7 +23,7 @@ import (
 
 // rig is a sink on a real bus and store. The sink's connections fail while away is set.
 type rig struct {
-	*testing.T
+	testing.TB
 	bus   bus.Bus
 	store *store.Store
 	away  atomic.Bool
@@ -42,10 +42,10 @@ func (c flakyConn) Write(data []byte) (int, error) {
 	return c.Conn.Write(data)
 }
 
-func newRig(t *testing.T) *rig {
+func newRig(t testing.TB) *rig {
 	t.Helper()
 	options := teststore.Options(t)
-	r := &rig{T: t, store: teststore.Open(t, options)}
+	r := &rig{TB: t, store: teststore.Open(t, options)}
 	server, err := jetstream.StartServer(t.Context(), jetstream.ServerOptions{Dir: t.TempDir()})
 	r.must(err)
 	t.Cleanup(server.Close)
@@ -153,5 +153,19 @@ func TestAnUnstorableRowFailsAlone(t *testing.T) {
 		FROM dead_letters ORDER BY what`, "TSV"))
 	if want := "sink\t1\nsink\tnot a result\nsink\t{}\n"; got.String() != want {
 		t.Errorf("dead letters: %q, want %q", got.String(), want)
+	}
+}
+
+// BenchmarkQueryable publishes each result as soon as the one before can be read, which is the
+// worst moment: the sink has just started its pause.
+func BenchmarkQueryable(b *testing.B) {
+	r := newRig(b)
+	for b.Loop() {
+		id := record.NewID()
+		r.must(r.bus.Publish(b.Context(), r.event(id), r.result(id)))
+		testenv.Eventually(b, "the result", func() bool {
+			_, err := r.store.Result(b.Context(), "acme", id, "")
+			return err == nil
+		})
 	}
 }

@@ -94,7 +94,7 @@ func lockFolder(data string) (*flock.Flock, error) {
 		return nil, unusable(err)
 	}
 	// A copied or restored folder may have come with wider rights.
-	if err := os.Chmod(folder, 0o700); err != nil { //nolint:gosec // A folder needs its x bit.
+	if err := os.Chmod(folder, 0o700); err != nil {
 		return nil, unusable(err)
 	}
 	lock := flock.New(filepath.Join(folder, "lock"))

@@ -17,7 +17,7 @@ import (
 
 // reply writes a query's output, or its failure, as a ClickHouse server would.
 type reply struct {
-	ctx    context.Context //nolint:containedctx // A reply lives as long as its request.
+	ctx    context.Context
 	w      http.ResponseWriter
 	format string
 	// revision is the version of the Native format that the client reads. chDB writes version 0.
@@ -57,6 +57,7 @@ func (r *reply) fail(err error) {
 		return
 	}
 	message := err.Error() + "\n"
+	//nolint:gosec // No browser can reach the socket.
 	_, _ = fmt.Fprintf(r.w, "\r\n__exception__\r\n%s\r\n%s%d %s\r\n__exception__\r\n", r.tag, message, len(message), r.tag)
 	_ = http.NewResponseController(r.w).Flush()
 	panic(http.ErrAbortHandler) // Leaves the body unfinished, so that no client takes it as whole.

@@ -63,7 +63,7 @@ func withShortPath(socket string, use func(path string) error) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(private) //nolint:errcheck // It holds one link.
+	defer os.RemoveAll(private)
 	link := filepath.Join(private, "store")
 	if err := os.Symlink(filepath.Dir(socket), link); err != nil {
 		return err

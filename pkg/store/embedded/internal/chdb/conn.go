@@ -23,7 +23,7 @@ type Query struct {
 // Connect opens a session. The arguments are those of clickhouse-local.
 func (l *Library) Connect(arguments ...string) (*Conn, error) {
 	argv, _ := cStrings(append([]string{"clickhouse"}, arguments...))
-	handle := l.connect(int32(len(argv)), argv) //nolint:gosec // There are only a few.
+	handle := l.connect(int32(len(argv)), argv)
 	if handle == nil {
 		return nil, errors.New("chDB refused the connection")
 	}
