@@ -7,7 +7,7 @@ import (
 	"plumbline/pkg/text"
 )
 
-const passage = `The Selvik ferry carries 240 passengers and 36 cars, and the crossing to the island takes about 50 minutes
+const sample = `The Selvik ferry carries 240 passengers and 36 cars, and the crossing to the island takes about 50 minutes
 in calm weather [1]. Dr. Ames, who has run the line since May 1998, said that "most travellers book ahead". Bicycles
 travel free, and a kiosk on the upper deck sells coffee for $3.50. The harbour car park is locked overnight, so drivers
 who come back on a late boat should ask the crew for a code before they leave the quay.
@@ -31,7 +31,7 @@ func BenchmarkScan(b *testing.B) {
 			copies int
 		}{{"short", 2}, {"long", 2000}} {
 			b.Run(scanner.name+"/"+size.name, func(b *testing.B) {
-				s := strings.Repeat(passage, size.copies)
+				s := strings.Repeat(sample, size.copies)
 				b.SetBytes(int64(len(s)))
 				b.ReportAllocs()
 				for b.Loop() {

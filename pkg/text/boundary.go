@@ -195,9 +195,7 @@ func (c *cutter) fullStop(i int, first rune, next string, lower bool) bool {
 	opens := !lower && starters.has(next) && (len(next) > 1 || !c.initialAfter(i))
 	switch {
 	case word == "":
-		decimal := tokenised && isDigit(before) && !isDigit(at(c.text, i-4))
-		numeral := decimal || strings.HasSuffix(c.text[:i], "N°")
-		return !(numeral && unicode.IsDigit(first)) && !c.labelsItem(i) && (!lower || tokenised || c.caseless())
+		return !c.withinNumber(i, first, tokenised) && !c.labelsItem(i) && (!lower || tokenised || c.caseless())
 	case isDigit(before) || before == '\'' || strings.HasSuffix(c.text[:wordStart], "’") || strings.HasSuffix(c.text[:wordStart], "°"):
 		return !lower || tokenised || c.caseless()
 	case before == '.' && len(word) <= 2 && isLetter(at(c.text, wordStart-2)) && c.dotted(wordStart):
@@ -214,6 +212,12 @@ func (c *cutter) fullStop(i int, first rune, next string, lower bool) bool {
 		return false
 	}
 	return !lower || tokenised || len(word) > 4 || starters.has(next) || c.caseless()
+}
+
+// withinNumber reports whether the dot after i belongs to a number, as in "3 . 5" and "N°. 12".
+func (c *cutter) withinNumber(i int, next rune, tokenised bool) bool {
+	decimal := tokenised && isDigit(at(c.text, i-1)) && !isDigit(at(c.text, i-4))
+	return unicode.IsDigit(next) && (decimal || strings.HasSuffix(c.text[:i], "N°"))
 }
 
 // measured reports whether the letter at i is a unit, as in "5 g" and "375 degrees F".
@@ -275,46 +279,4 @@ func (c *cutter) glued(i, end int) bool {
 		return false
 	}
 	return starters.has(next) || c.source && len(token) > 3 && !isUpper(token[0]) && !strings.ContainsFunc(next[1:], unicode.IsUpper)
-}
-
-// skipStops skips a run of stops, also one that is spaced out as ". . ."
-func skipStops(s string, i int) int {
-	for {
-		r, n := runeAt(s, i)
-		switch {
-		case n > 0 && strings.ContainsRune(".!?…。！？｡।؟۔።", r):
-			i += n
-		case r == ' ' && at(s, i-1) == '.' && at(s, i+1) == '.' && !isAlnum(at(s, i+2)):
-			i += 2
-		default:
-			return i
-		}
-	}
-}
-
-func skipClosers(s string, i int) int { return skipAny(s, i, `"')]*_~”’»）」』`) }
-
-func skipOpeners(s string, i int) int { return skipAny(s, i, `"'([*_“‘«¿¡`) }
-
-func skipAny(s string, i int, marks string) int {
-	for {
-		r, n := runeAt(s, i)
-		if n == 0 || !strings.ContainsRune(marks, r) {
-			return i
-		}
-		i += n
-	}
-}
-
-// skipTrailingCitations skips the citations after a stop, unless one is the subject of the next
-// sentence, as in "[2] says so".
-func skipTrailingCitations(s string, i int) int {
-	end := skipCitations(s, i)
-	if end > i && s[i] == ' ' && isLower(at(s, end+1)) && s[end] == ' ' && !starters.has(wordAt(s, end+1)) {
-		return i
-	}
-	if end > i && at(s, end) == '.' {
-		end++
-	}
-	return end
 }

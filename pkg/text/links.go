@@ -55,9 +55,10 @@ func addressEnd(s string, start int) int {
 	i := start
 	for depth := 0; ; {
 		r, n := runeAt(s, i)
-		if r == '(' {
+		switch r {
+		case '(':
 			depth++
-		} else if r == ')' {
+		case ')':
 			depth--
 		}
 		if n == 0 || depth < 0 || r <= ' ' || r > '~' && !isWordRune(r) || strings.ContainsRune("<>\"`|[]{}\\", r) {

@@ -34,7 +34,7 @@ func TestCells(t *testing.T) {
 }
 
 func TestCitations(t *testing.T) {
-	for s, want := range map[string]string{
+	for s, want := range map[string]string{ //nolint:gosec // "Passage" is no password.
 		"Free [1]. Open[2][3].":                  "[1]=1 [2]=2 [3]=3",
 		"[1, 3] [1-3] [^2] 【2】 【4†notes】":        "[1, 3]=1,3 [1-3]=1,2,3 [^2]=2 【2】=2 【4†notes】=4",
 		"Yes (Source 2) [doc1] (Passages 1 & 3)": "(Source 2)=2 [doc1]=1 (Passages 1 & 3)=1,3",

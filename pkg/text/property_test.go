@@ -42,6 +42,16 @@ func TestSentencesHoldEveryLetterOnce(t *testing.T) {
 	})
 }
 
+func checkRanges(t *rapid.T, s, name string, ranges []text.Range) {
+	end := 0
+	for _, r := range ranges {
+		if r.Start < end || r.End <= r.Start || utf8.ValidString(s) && !utf8.ValidString(s[r.Start:r.End]) {
+			t.Fatalf("%s %v after %d", name, r, end)
+		}
+		end = r.End
+	}
+}
+
 func TestRangesAreOrderedAndWhole(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := jumble(allPieces).Draw(t, "s")
@@ -65,13 +75,7 @@ func TestRangesAreOrderedAndWhole(t *testing.T) {
 			found["link"] = append(found["link"], text.Range{Start: x.Start, End: x.End})
 		}
 		for name, ranges := range found {
-			end := 0
-			for _, r := range ranges {
-				if r.Start < end || r.End <= r.Start || utf8.ValidString(s) && !utf8.ValidString(s[r.Start:r.End]) {
-					t.Fatalf("%s %v after %d", name, r, end)
-				}
-				end = r.End
-			}
+			checkRanges(t, s, name, ranges)
 		}
 		if len(text.Plain(s)) > len(s) || text.Language(s) == "" || len(text.Cells(s)) > strings.Count(s, "|")+1 {
 			t.Fatal("Plain, Language or Cells made something up")

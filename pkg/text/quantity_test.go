@@ -143,6 +143,8 @@ func TestRestate(t *testing.T) {
 		{"a 90-day trial", "8 weeks", "an 8-week", "an 8-week trial"},
 		{"take 2 small boxes", "1", "1 small box", "take 1 small box"},
 		{"bring one child", "2", "two children", "bring two children"},
+		{"has 1 of them", "3", "3", "has 3 of them"},
+		{"is 20 degrees", "25 °C", "25", "is 25 degrees"},
 		{"costs $5", "$4.50", "4.50", "costs $4.50"},
 		{"costs $5", "7 €", "7 €", "costs 7 €"},
 		{"costs €1,200.00", "1.349,50 €", "1,349.50", "costs €1,349.50"},

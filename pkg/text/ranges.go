@@ -64,15 +64,18 @@ func join(s string, a, b *Quantity) {
 		if a.Kind == Year {
 			joinRange(a, b, true)
 		}
-	case "and", "":
-		if gap == "and" && strings.EqualFold(wordBefore(s, a.Start-1), "between") {
+	case "and":
+		switch {
+		case strings.EqualFold(wordBefore(s, a.Start-1), "between"):
 			joinRange(a, b, false)
-		} else if gap == "and" && (a.Kind == Date || b.Kind == Date) {
+		case a.Kind == Date || b.Kind == Date:
 			next := wordAt(s, nextWord(s, b.End))
 			joinDays(a, b, next == "" || openWords.has(next))
-		} else {
+		default:
 			joinParts(a, b)
 		}
+	case "":
+		joinParts(a, b)
 	}
 }
 

@@ -1,7 +1,6 @@
 package text
 
 import (
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -65,7 +64,8 @@ func (r *restater) put(start, end int, replacement string) {
 func (r *restater) amount() {
 	claim, source := &r.claim, &r.source
 	value, ownUnit := source.Value, claim.unitAt.End > 0
-	newUnit := claim.unit != nil && source.unit != nil && claim.unit != source.unit
+	newUnit := claim.unit != nil && source.unit != nil && claim.unit != source.unit &&
+		!mayMean(claim.unit, source.unit) && !mayMean(source.unit, claim.unit)
 	switch {
 	case newUnit && !ownUnit:
 		value, _ = convert(value, source.unit, claim.unit)
@@ -189,44 +189,17 @@ func btoi(b bool) int {
 func (r *restater) countedNoun(value float64) {
 	start := skipGap(r.text, r.claim.End)
 	noun := wordAt(r.text, start)
+	if openWords.has(noun) || starters.has(noun) || noun == "out" {
+		return
+	}
 	if next := wordAt(r.text, nextWord(r.text, start+len(noun))); isLower(at(next, 0)) && !openWords.has(next) && !starters.has(next) &&
 		(value != 1 || inflect(noun, true) == noun) && noun != "" {
 		// The first word is an adjective.
 		start, noun = start+len(noun)+1, next
 	}
-	if isLower(at(noun, 0)) && at(r.text, r.claim.End) != '-' && !openWords.has(noun) && !starters.has(noun) && noun != "out" {
+	if isLower(at(noun, 0)) && at(r.text, r.claim.End) != '-' {
 		r.put(start, start+len(noun), inflect(noun, value == 1))
 	}
-}
-
-var irregularPlurals = [...][2]string{{"person", "people"}, {"child", "children"}, {"foot", "feet"}, {"man", "men"}, {"woman", "women"}}
-
-// inflect returns the singular or the plural of a noun.
-func inflect(noun string, one bool) string {
-	for _, pair := range irregularPlurals {
-		if noun == pair[0] || noun == pair[1] {
-			return pair[btoi(!one)]
-		}
-	}
-	hisses := func(s string) bool {
-		return strings.HasSuffix(s, "ss") || strings.HasSuffix(s, "x") || strings.HasSuffix(s, "ch") || strings.HasSuffix(s, "sh")
-	}
-	plural := strings.HasSuffix(noun, "s") && !hisses(noun)
-	switch {
-	case noun == "" || plural != one:
-		return noun
-	case one && strings.HasSuffix(noun, "ies") && noun != "calories":
-		return strings.TrimSuffix(noun, "ies") + "y"
-	case one && hisses(strings.TrimSuffix(noun, "es")):
-		return strings.TrimSuffix(noun, "es")
-	case one:
-		return strings.TrimSuffix(noun, "s")
-	case hisses(noun):
-		return noun + "es"
-	case strings.HasSuffix(noun, "y") && strings.IndexByte("aeou", at(noun, len(noun)-2)) < 0:
-		return strings.TrimSuffix(noun, "y") + "ies"
-	}
-	return noun + "s"
 }
 
 // limited are the words after which "over" or "under" sets a limit, and so cannot be left out.
@@ -252,72 +225,4 @@ func (r *restater) article() {
 	if word := wordBefore(r.text, end); at(r.text, end) == ' ' && (strings.EqualFold(word, "a") || strings.EqualFold(word, "an")) {
 		r.put(end-len(word), end, word[:1]+Article(r.replacement + r.text[r.end:min(len(r.text), r.end+longestWord)])[1:])
 	}
-}
-
-// Article returns "a" or "an", whichever goes before the phrase.
-func Article(phrase string) string {
-	phrase = strings.TrimLeft(phrase, "*_\"“")
-	word := wordAt(phrase, 0)
-	var vowel bool
-	switch digits := skipDigits(phrase, 0); {
-	case digits > 0:
-		vowel = phrase[0] == '8' || (digits%3 == 2 || digits == 4) && (phrase[:2] == "11" || phrase[:2] == "18")
-	case word == "":
-	case word == strings.ToUpper(word) && len(word) <= 3:
-		vowel = strings.IndexByte("AEFHILMNORSX", word[0]) >= 0
-	default:
-		word = strings.ToLower(word)
-		starts := func(prefixes ...string) bool {
-			for _, prefix := range prefixes {
-				if strings.HasPrefix(word, prefix) {
-					return true
-				}
-			}
-			return false
-		}
-		vowel = starts("hour", "honest", "hono", "heir", "unin", "unim") ||
-			strings.IndexByte("aeiou", word[0]) >= 0 && !starts("uni", "use", "usu", "uti", "eu", "one", "once")
-	}
-	if vowel {
-		return "an"
-	}
-	return "a"
-}
-
-// spell writes a number below 100 in words.
-func spell(n int, ordinal bool) string {
-	names := cardinalNames
-	if ordinal {
-		names = ordinalNames
-	}
-	switch {
-	case n <= 20:
-		return names[n]
-	case n%10 == 0:
-		return names[18+n/10]
-	}
-	return cardinalNames[18+n/10] + "-" + names[n%10]
-}
-
-// ordinalLike writes the ordinal n in words or digits, as old is written.
-func ordinalLike(old string, n int) string {
-	if !isDigit(old[0]) && n >= 0 && n < 100 {
-		return likeCase(old, spell(n, true))
-	}
-	ending := "th"
-	if last := n % 10; last >= 1 && last <= 3 && n/10%10 != 1 {
-		ending = [...]string{"st", "nd", "rd"}[last-1]
-	}
-	return fmt.Sprint(n, ending)
-}
-
-// likeCase gives an ASCII word the case of old.
-func likeCase(old, word string) string {
-	switch {
-	case isLower(old[0]):
-		return strings.ToLower(word)
-	case isUpper(at(old, 1)):
-		return strings.ToUpper(word)
-	}
-	return strings.ToUpper(word[:1]) + word[1:]
 }

@@ -50,7 +50,7 @@ func standIn(s string, subject, next words) (string, bool) {
 	if determiners[next[0].plain] {
 		agrees = agrees && len(head) == len(subject)
 		name += "'"
-		if !plural || !strings.HasSuffix(last.plain, "s") {
+		if !isPlural(last.plain) || !strings.HasSuffix(last.plain, "s") {
 			name += "s"
 		}
 	}
