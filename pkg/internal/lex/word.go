@@ -91,9 +91,10 @@ func negate(w Word, before []Word, reach int) (Class, int) {
 	case reach == 0:
 		return w.Class, 0
 	}
-	// "Not only" negates nothing. A new clause starts afresh, and so does "and" where "or" would not.
+	// "Not only" negates nothing, and a clause with its own subject or verb starts afresh.
 	last := before[len(before)-1]
-	if w.Stem == stemAnd || w.Clause != last.Clause && w.Is(Pronoun|Auxiliary) || w.Stem == stemOnly && last.Is(Negator) {
+	fresh := w.Clause != last.Clause && w.Is(Pronoun|Auxiliary) || last.Stem == stemAnd && w.Is(Pronoun|Auxiliary|Determiner|Inflected)
+	if fresh || w.Stem == stemOnly && last.Is(Negator) {
 		return w.Class, 0
 	}
 	if w.Content() {

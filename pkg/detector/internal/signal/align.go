@@ -22,7 +22,7 @@ func (a *Analysis) align() {
 	for i := 1; i < len(a.Content); i++ {
 		left, right := &a.Content[i-1], &a.Content[i]
 		both := left.term | right.term
-		if slices.ContainsFunc(a.Hits, func(hit evidence.Hit) bool { return hit.Own&both == both && adjacent(hit.Words, left.Stem, right.Stem) }) {
+		if !left.Novel() && !right.Novel() && slices.ContainsFunc(a.Hits, func(hit evidence.Hit) bool { return hit.Own&both == both && adjacent(hit.Words, left.Stem, right.Stem) }) {
 			left.Features[wordPairs]++
 			right.Features[wordPairs]++
 			pairs++
@@ -145,10 +145,10 @@ func (a *Analysis) compareOrder(best evidence.Hit) {
 	}
 	a.Features[claimInversions] = ratio(backwards, steps)
 	run, at := longestRun(a.Words, best.Words)
-	a.Features[claimCopiedRun] = ratio(run, len(a.Words))
+	a.Features[claimCopiedRun] = ratio(run, len(a.Words)) * flag(best.Value <= evidence.Scalar)
 	// A copy counts only from the start of a clause, or "It is false that X" would back X. It also
 	// needs its own subject, and the same values: "1.5" and "$15" are near enough to pass for the same words.
-	if run == len(a.Words) && run >= 4 && (at == 0 || best.Words[at-1].Clause != best.Words[at].Clause) && !lex.Refers(a.Words) {
+	if run == len(a.Words) && run >= 4 && best.Value == evidence.Prose && (at == 0 || best.Words[at-1].Clause != best.Words[at].Clause) && !lex.Refers(a.Words) {
 		whole := best.Text[best.Words[at].Start:best.Words[at+run-1].End]
 		a.Copied = whole == a.Text[a.Words[0].Start:a.Words[run-1].End] && a.Features[claimValueLead] <= 0 &&
 			(at+run == len(best.Words) || best.Words[at+run].Clause != best.Words[at+run-1].Clause)

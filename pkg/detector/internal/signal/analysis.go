@@ -25,8 +25,9 @@ type Analysis struct {
 	// Copied says that a passage has the whole statement word for word.
 	Copied bool
 
-	corpus *evidence.Corpus
-	query  evidence.Query
+	corpus  *evidence.Corpus
+	query   evidence.Query
+	bearing float32
 }
 
 // Word is a content word of a statement.
@@ -106,8 +107,7 @@ func (a *Analysis) compare(budget int) {
 		}
 	}
 	a.findWords()
-	a.checkValues()
-	a.checkSchedule()
+	a.checkValues(a.checkSchedule())
 	a.checkFields()
 	a.checkNames()
 	a.measureNovelty()
@@ -127,7 +127,7 @@ func (a *Analysis) findWords() {
 	for _, hit := range a.Chosen {
 		chosen |= hit.Own | hit.Topic
 	}
-	a.Features[claimBestShare], a.Features[claimChosenShare] = a.query.Share(best), a.query.Share(chosen)
+	a.bearing = a.query.Share(best)
 	for i := range a.Content {
 		w := &a.Content[i]
 		f := &w.Features
@@ -216,9 +216,10 @@ var fromWords = [][2]int{
 func (a *Analysis) summarise() {
 	f := &a.Features
 	f[claimWords], f[claimItem] = float32(len(a.Content)), flag(a.Form != "")
-	f[claimFusion] = f[claimChosenShare] - f[claimBestShare]
+	var best, chosen evidence.Terms
 	for i := range a.Content {
 		w := &a.Content[i].Features
+		best, chosen = best|a.Content[i].term*evidence.Terms(w[wordInBest]), chosen|a.Content[i].term*evidence.Terms(w[wordInChosen])
 		for _, pair := range fromWords {
 			f[pair[0]] = max(f[pair[0]], w[pair[1]])
 		}
@@ -226,6 +227,8 @@ func (a *Analysis) summarise() {
 			f[claimNovelNames] += w[wordCapital]
 		}
 	}
+	f[claimBestShare], f[claimChosenShare] = a.query.Share(best), a.query.Share(chosen)
+	f[claimFusion] = f[claimChosenShare] - f[claimBestShare]
 	for _, hit := range a.Hits[:min(len(a.Hits), 3)] {
 		f[claimStructured] += flag(hit.Value != evidence.Prose) / 3
 	}
@@ -261,6 +264,20 @@ func set(words []Word, feature int, value float32) {
 	}
 }
 
+// void makes words count as absent from the evidence, which has them but does not back them.
+func (a *Analysis) void(words []Word) {
+	for _, feature := range []int{wordInBest, wordInChosen, wordInHits, wordHitShare, wordCount, wordCognate, wordCompany} {
+		set(words, feature, 0)
+	}
+}
+
+// vouch makes words count as present in the evidence, which backs them in another form.
+func (a *Analysis) vouch(words []Word) {
+	for _, feature := range []int{wordInChosen, wordInHits, wordCognate} {
+		set(words, feature, 1)
+	}
+}
+
 func termsOf(words []Word) evidence.Terms {
 	var terms evidence.Terms
 	for i := range words {
@@ -270,7 +287,7 @@ func termsOf(words []Word) evidence.Terms {
 }
 
 // Bearing is the share of the statement's words that its best passage has.
-func (a *Analysis) Bearing() float32 { return a.Features[claimBestShare] }
+func (a *Analysis) Bearing() float32 { return a.bearing }
 
 // Novelty is the share of the statement's words that the evidence lacks.
 func (a *Analysis) Novelty() float32 { return a.Features[claimNovelShare] }

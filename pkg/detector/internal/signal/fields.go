@@ -47,9 +47,7 @@ func (a *Analysis) checkFields() {
 		}
 		a.Findings = append(a.Findings, finding)
 		if fit >= 2 || !a.inProse(head.term) {
-			for _, feature := range []int{wordInBest, wordInChosen, wordInHits, wordCognate} {
-				set(words, feature, 0)
-			}
+			a.void(words)
 		}
 	}
 }
@@ -59,16 +57,23 @@ func (a *Analysis) inProse(term evidence.Terms) bool {
 }
 
 // naming returns the statement's word for the last word of a field's key, which tells the field from its siblings.
+// A word as small as the "out" of "take out" needs the rest of the key beside it.
 func (a *Analysis) naming(hit evidence.Hit) *Word {
 	last := hit.Words[hit.Key-1]
+	var best *Word
+	bestLength := 0
 	for i := range a.Content {
 		w := &a.Content[i]
 		compound := hit.Own&w.term != 0 && lex.Find(hit.Words, w.Stem) < 0
-		if w.Stem == last.Stem || compound {
-			return w
+		if w.Stem != last.Stem && !compound {
+			continue
+		}
+		length := len(a.phrase(w, hit.Own))
+		if length > bestLength && (length > 1 || w.End-w.Start > 3 || hit.Key == 1 || w.Is(lex.Capital)) {
+			best, bestLength = w, length
 		}
 	}
-	return nil
+	return best
 }
 
 // phrase widens a word to its neighbours in terms.
@@ -92,15 +97,18 @@ func (a *Analysis) denies(w *Word) bool {
 	if w.Is(lex.Negated) {
 		return true
 	}
-	for i, next := range a.Words[w.At+1 : min(w.At+7, len(a.Words))] {
-		if next.Is(lex.Turn) || next.Clause != w.Clause && next.Is(lex.Pronoun|lex.Determiner) {
-			return false
-		}
-		if before := a.Words[w.At+i]; next.Is(lex.Negator) {
-			return !before.Is(lex.Conjunction) && (i == 0 && next.Clause == w.Clause || before.Is(lex.Auxiliary) && !a.Words[w.At+i-1].Is(lex.Conjunction))
-		}
+	verb := w.At + 1
+	for verb < len(a.Words) && !a.Words[verb].Is(lex.Auxiliary|lex.Turn|lex.Pronoun) {
+		verb++
 	}
-	return false
+	if verb >= len(a.Words) || !a.Words[verb].Is(lex.Auxiliary) || a.Words[verb-1].Is(lex.Conjunction) ||
+		!slices.ContainsFunc(a.Words[verb:min(verb+3, len(a.Words))], func(next lex.Word) bool { return next.Is(lex.Negator) }) {
+		return false
+	}
+	// Across a comma, the word must be part of a list that opens its sentence: "Parking, Wi-Fi and music are not offered".
+	opening := a.Words[:w.At]
+	return a.Words[verb].Clause == w.Clause || lex.Subject(a.Words[:verb]) == 0 &&
+		!slices.ContainsFunc(opening, func(before lex.Word) bool { return before.Is(lex.Auxiliary | lex.Pronoun) })
 }
 
 // Says words a reason around a passage, shortened if it is long.

@@ -28,11 +28,11 @@ type timetable struct {
 }
 
 // checkSchedule holds "Monday to Friday, 9 to 5" against the source for each day of the range,
-// where the source gives times by day. No single passage could settle that.
-func (a *Analysis) checkSchedule() {
+// where the source gives times by day. No single passage could settle that. It returns the ranges that it settled.
+func (a *Analysis) checkSchedule() (settled []text.Range) {
 	claimed := timetables(a.Text, a.Words, a.Quantities)
 	if len(claimed) == 0 {
-		return
+		return nil
 	}
 	var given [8][]text.Quantity
 	var where [8]evidence.Hit
@@ -47,18 +47,25 @@ func (a *Analysis) checkSchedule() {
 		}
 	}
 	if known&(known-1) == 0 {
-		return
+		return nil
 	}
 	for i, t := range claimed {
 		words := a.within(t.at.Start, t.at.End)
-		if len(words) == 0 || words[0].Is(lex.Negated) || a.excepts(t.at) {
+		if len(words) == 0 || words[0].Is(lex.Negated) || a.clauseHas(t.at, exceptions) {
 			continue
 		}
 		for _, later := range claimed[i+1:] { // "Daily from 9, and Sundays from 11."
 			t.days &^= later.days
 		}
+		// Times that are said to vary, or that follow one another unpaired, cannot be tied to single days.
+		if len(t.times) > 2 || a.clauseHas(t.at, variations) {
+			t.times = nil
+		} else {
+			settled = append(settled, t.at)
+		}
 		a.judgeTimetable(t, words, &given, &where)
 	}
+	return settled
 }
 
 func (a *Analysis) judgeTimetable(t timetable, words []Word, given *[8][]text.Quantity, where *[8]evidence.Hit) {
@@ -67,6 +74,7 @@ func (a *Analysis) judgeTimetable(t timetable, words []Word, given *[8][]text.Qu
 		if t.days&(1<<day) == 0 || !wrong {
 			continue
 		}
+		a.void(words)
 		set(words, wordSchedule, 1+flag(len(t.times) > 0))
 		finding := Finding{Range: t.at, Kind: record.LabelUnsupported, Reason: fmt.Sprintf("The source gives no times for %s.", dayName(day))}
 		if len(given[day]) > 0 {
@@ -76,19 +84,17 @@ func (a *Analysis) judgeTimetable(t timetable, words []Word, given *[8][]text.Qu
 		return
 	}
 	set(words, wordSchedule, -1)
-	set(words, wordRivalLead, 0)
-	set(words, wordCognate, 1)
-	a.Features[claimValueLead] = 0
+	a.vouch(words)
 }
 
 func dayName(day int) string { return time.Weekday(day % 7).String() }
 
-var exceptions = lex.NewSet("closed except excluding vary varying different")
+var exceptions, variations = lex.NewSet("closed except excluding"), lex.NewSet("vary different ranging")
 
-// excepts reports whether the clause of a range says when something is not so.
-func (a *Analysis) excepts(at text.Range) bool {
+// clauseHas reports whether the clauses of a range hold one of some words.
+func (a *Analysis) clauseHas(at text.Range, words lex.Set) bool {
 	first, last := clauseAt(a.Words, at.Start), clauseAt(a.Words, at.End-1)
-	return slices.ContainsFunc(a.Words, func(w lex.Word) bool { return w.Clause >= first && w.Clause <= last && exceptions.Has(w) })
+	return slices.ContainsFunc(a.Words, func(w lex.Word) bool { return w.Clause >= first && w.Clause <= last && words.Has(w) })
 }
 
 // mention is a day, a set of days or a time in a text.
@@ -126,7 +132,7 @@ func (t *timetable) add(m mention) {
 	}
 }
 
-var stemDay, stemWeek = lex.StemOf("day"), lex.StemOf("week")
+var stemDay = lex.StemOf("day")
 
 func mentions(s string, words []lex.Word, quantities []text.Quantity) []mention {
 	var found []mention
@@ -142,7 +148,8 @@ func mentions(s string, words []lex.Word, quantities []text.Quantity) []mention 
 					m.days |= 1 << day
 				}
 			}
-		case q.Value == 7 && q.Kind == text.Duration && q.Unit == "day" && lex.Find(words, stemWeek) >= 0:
+		case q.Value == 7 && strings.HasPrefix(s[q.NumberEnd:], " days a week"):
+			m.End = q.NumberEnd + len(" days a week")
 			m.days = workdays | weekend
 		default:
 			continue

@@ -3,6 +3,7 @@ package signal
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"plumbline/pkg/evidence"
 	"plumbline/pkg/internal/lex"
@@ -11,17 +12,19 @@ import (
 )
 
 // checkValues asks of each number, date and time whether the source gives it, or another, to the same thing.
-func (a *Analysis) checkValues() {
+// Those within the settled ranges have been checked already.
+func (a *Analysis) checkValues(settled []text.Range) {
 	for _, claimed := range a.Quantities {
 		words := a.within(claimed.Start, claimed.End)
-		if len(words) == 0 {
+		if len(words) == 0 || slices.ContainsFunc(settled, func(r text.Range) bool { return r.Start <= claimed.Start && claimed.End <= r.End }) {
 			continue
 		}
+		// The "5" of "4 out of 5" is a scale, which sources take for granted.
+		claimed.Loose = claimed.Loose || strings.HasSuffix(a.Text[:claimed.Start], "out of ")
 		s := a.slot(text.Range{Start: claimed.Start, End: claimed.End})
 		c, rival := a.contestValue(&s, claimed)
 		if c.found {
-			set(words, wordInHits, 1)
-			set(words, wordCognate, 1)
+			a.vouch(words)
 		}
 		// A denied value ("not 30 days") and a loose one ("one reviewer") are not settled by a look-up.
 		if words[0].Is(lex.Negated) && !c.found && !slices.ContainsFunc(c.rivalWords(), isNegated) || claimed.Loose && c.rival.firmness < 0.75 {
@@ -33,6 +36,7 @@ func (a *Analysis) checkValues() {
 		a.Features[claimNovelValues] += flag(!c.found)
 		switch {
 		case c.lost():
+			a.void(words)
 			start, end, fix := text.Restate(a.Text, claimed, c.rival.hit.Text, rival)
 			a.Findings = append(a.Findings, Finding{
 				Range: s.Range, Kind: record.LabelContradicted, Evidence: []evidence.Hit{c.rival.hit},

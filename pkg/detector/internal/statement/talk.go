@@ -107,6 +107,12 @@ func leadingTalk(words []lex.Word, afterRefusal bool) (n int, refusal bool) {
 	case isChatter(clause):
 		return len(clause), false
 	}
+	// A "However," goes with the talk that follows it.
+	if len(clause) < len(words) && len(clause) <= 2 && !slices.ContainsFunc(clause, lex.Word.Content) && !isPolar(clause) {
+		if next := firstClause(words[len(clause):]); declines(next) || isChatter(next) || isOffer(next) {
+			return len(clause), false
+		}
+	}
 	// "The passage says that…" and "I found that…" report a fact.
 	if that := lex.Find(clause, stemThat); that > 1 && that+2 < len(words) && isChatter(clause[:that]) {
 		return that + 1, false
