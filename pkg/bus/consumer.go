@@ -81,7 +81,8 @@ type member struct {
 	size         batchSize
 }
 
-// turn fetches once, while ctx lasts, and finishes what it fetched, while work lasts.
+// turn fetches once and finishes what it fetched. When ctx ends, the batch in flight goes on while
+// work lasts, and no other is begun.
 func (m *member) turn(ctx, work context.Context) {
 	var held []Delivery
 	if m.retry(ctx, "fetch", func() (err error) {
@@ -96,7 +97,7 @@ func (m *member) turn(ctx, work context.Context) {
 	}
 	for len(held) > 0 {
 		finished, err := m.finish(ctx, work, held)
-		if err != nil {
+		if err != nil || ctx.Err() != nil {
 			return
 		}
 		held = held[finished:]
