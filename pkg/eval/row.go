@@ -38,13 +38,15 @@ type Range struct {
 }
 
 // ReadFile reads events that also have `hallucinated`, and perhaps `spans`, `corrected` and `source_id`.
-func ReadFile(path string) ([]Row, error) {
+func ReadFile(path string) ([]Row, error) { return readFile(path, label) }
+
+func readFile[T any](path string, convert func(input.Row) (T, error)) ([]T, error) {
 	file, err := os.Open(path) //nolint:gosec // The user names the file.
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	var rows []Row
+	var rows []T
 	for reader := input.NewReader(file); ; {
 		next, err := reader.Next()
 		if errors.Is(err, io.EOF) {
@@ -52,7 +54,7 @@ func ReadFile(path string) ([]Row, error) {
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
-		row, err := label(next)
+		row, err := convert(next)
 		if err != nil {
 			return nil, fmt.Errorf("%s: line %d: %w", path, next.Line, err)
 		}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"plumbline/pkg/text"
 )
 
 const (
@@ -113,7 +115,9 @@ func (s *selection) words() int {
 }
 
 // Premise writes chosen passages as one text: each source's in their own order, the most telling source first.
-func (c *Corpus) Premise(chosen []Hit) string {
+// A value that agrees with one of the claim's is written as the claim writes it, because models take
+// "14:00" and "2 pm" for a contradiction.
+func (c *Corpus) Premise(chosen []Hit, claim string, values []text.Quantity) string {
 	rank := func(hit Hit) int {
 		return slices.IndexFunc(chosen, func(other Hit) bool { return c.entries[other.entry].source == c.entries[hit.entry].source })
 	}
@@ -125,7 +129,7 @@ func (c *Corpus) Premise(chosen []Hit) string {
 	})
 	var b strings.Builder
 	for _, hit := range ordered {
-		passage := strings.TrimSpace(hit.Text)
+		passage := strings.TrimSpace(hit.worded(claim, values))
 		b.WriteString(passage)
 		if last, _ := utf8.DecodeLastRuneInString(passage); !unicode.IsPunct(last) || strings.ContainsRune("%)]", last) {
 			b.WriteByte('.')
@@ -133,6 +137,30 @@ func (c *Corpus) Premise(chosen []Hit) string {
 		b.WriteByte(' ')
 	}
 	return strings.TrimSpace(b.String())
+}
+
+func (p *Passage) worded(claim string, values []text.Quantity) string {
+	if len(values) == 0 {
+		return p.Text
+	}
+	var b strings.Builder
+	from := 0
+	for _, given := range p.Quantities() {
+		at := slices.IndexFunc(values, func(q text.Quantity) bool { return q.Hedge <= text.Nearly && !q.Loose && q.Agrees(given) })
+		if at < 0 || given.Loose {
+			continue
+		}
+		q, start, end := values[at], given.Start, given.End
+		said := claim[q.Start:q.End]
+		if q.Kind == text.Number || given.Kind == text.Number || q.Unit == given.Unit && q.Unit != "" && q.Kind != text.Money {
+			said, start, end = claim[q.NumberStart:q.NumberEnd], given.NumberStart, given.NumberEnd
+		}
+		if start >= from && !strings.Contains(strings.ToLower(p.Text[start:end]), strings.ToLower(said)) {
+			b.WriteString(p.Text[from:start] + said)
+			from = end
+		}
+	}
+	return b.String() + p.Text[from:]
 }
 
 // Windows yields the whole corpus as premises of about size bytes.
@@ -143,7 +171,7 @@ func (c *Corpus) Windows(size int) iter.Seq[string] {
 		for at := range c.entries {
 			window, filled = append(window, c.hit(at)), filled+len(c.entries[at].Text)
 			if at+1 == len(c.entries) || filled+len(c.entries[at+1].Text) > size {
-				if !yield(c.Premise(window)) {
+				if !yield(c.Premise(window, "", nil)) {
 					return
 				}
 				window, filled = window[:0], 0

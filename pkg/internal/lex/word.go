@@ -3,6 +3,7 @@
 package lex
 
 import (
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -70,6 +71,9 @@ func Append(dst []Word, text string) []Word {
 		end := wordEnd(text, i, r, size)
 		entry := lookUp(text[i:end])
 		w := Word{Start: int32(i), End: int32(end), Stem: entry.stem, Class: entry.class} //nolint:gosec // Events are far below 2 GB.
+		if w.Is(Negator) && w.Is(Capital) && numbered(text[end:]) { // "No. 4"
+			w.Class &^= Negator
+		}
 		if w.Is(Conjunction | Turn) {
 			clause++
 		}
@@ -79,6 +83,12 @@ func Append(dst []Word, text string) []Word {
 		i = end
 	}
 	return dst
+}
+
+func numbered(rest string) bool {
+	rest, ok := strings.CutPrefix(rest, ".")
+	rest = strings.TrimPrefix(rest, " ")
+	return ok && rest != "" && rest[0] >= '0' && rest[0] <= '9'
 }
 
 // negate marks w if a negator reaches it, and returns the reach that is left.

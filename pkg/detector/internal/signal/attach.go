@@ -73,6 +73,8 @@ type candidate struct {
 	firmness float32
 	// beside says that it has the same word before or after it.
 	beside bool
+	// held has a bit for each anchor that the passage ties to the candidate.
+	held uint64
 }
 
 // attach rates the range at of a hit as the filler of a slot. Others are the ranges of that passage
@@ -82,7 +84,8 @@ func (a *Analysis) attach(s *slot, hit evidence.Hit, at text.Range, others []tex
 	own := clauseAt(hit.Words, at.Start)
 	var sum float32
 	var missing []anchor
-	for _, anchor := range s.anchors {
+	var held uint64
+	for i, anchor := range s.anchors {
 		var worth float32
 		if hit.About(anchor.stem) || hit.Own&anchor.term != 0 && lex.Find(hit.Words, anchor.stem) < 0 {
 			worth = 0.9
@@ -100,13 +103,15 @@ func (a *Analysis) attach(s *slot, hit evidence.Hit, at text.Range, others []tex
 		}
 		if sum += worth * anchor.weight; worth == 0 {
 			missing = append(missing, anchor)
+		} else if worth > 0.5 && anchor.weight > 0.4 {
+			held |= 1 << i
 		}
 	}
 	sum += bridgedWorth * a.bridge(hit, missing)
 	before, after := neighbours(hit.Words, at)
 	beside := flag(before == s.before && before != 0) + flag(after == s.after && after != 0)
 	sides := flag(s.before != 0) + flag(s.after != 0)
-	return candidate{at, hit, (sum + neighbourWorth*beside) / max(s.total+neighbourWorth*sides, 0.1), beside > 0}
+	return candidate{at, hit, (sum + neighbourWorth*beside) / max(s.total+neighbourWorth*sides, 0.1), beside > 0, held}
 }
 
 func clauseAt(words []lex.Word, offset int) uint16 {
@@ -155,10 +160,18 @@ func (c *contest) enter(next candidate, agrees bool) {
 	}
 }
 
-func (c *contest) lead() float32 { return c.rival.firmness - c.backer.firmness }
+// lead is how much better the rival fits. It counts for little where the backer has a word of its own,
+// as "the last" has in "The first leaves at 8, and the last at 5".
+func (c *contest) lead() float32 {
+	lead := c.rival.firmness - c.backer.firmness
+	if lead > 0 && c.backer.held&^c.rival.held != 0 {
+		lead /= 4
+	}
+	return lead
+}
 
 // lost reports whether the rival is clearly what the source says in the slot's place.
-func (c *contest) lost() bool { return c.rival.firmness >= 0.4 && c.lead() >= 0.08 }
+func (c *contest) lost() bool { return c.rival.firmness >= 0.3 && c.lead() >= 0.08 }
 
 func (a *Analysis) record(words []Word, c *contest) {
 	set(words, wordBacked, c.backer.firmness+0.01*flag(c.found))

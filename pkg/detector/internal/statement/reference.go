@@ -105,6 +105,15 @@ var (
 
 // unquote turns `The claim "X" is false` into a plain denial of X, and `"X" is true` into X.
 func unquote(d draft) draft {
+	// "It is a myth that X"
+	if head := lex.Append(nil, d.text[:min(len(d.text), 32)]); len(head) > 4 && head[0].Is(lex.Pronoun) {
+		if that := lex.Find(head[:len(head)-1], stemThat); that > 1 && falsehood.Has(head[that-1]) && !head[that-1].Is(lex.Negated) {
+			var out draft
+			out.borrow(denial)
+			out.join(d.slice(int(head[that+1].Start), len(d.text)))
+			return out
+		}
+	}
 	open, shut := strings.IndexAny(d.text, `"“`), strings.LastIndexAny(d.text, `"”`)
 	if open < 0 || shut <= open {
 		return d
@@ -129,12 +138,12 @@ const denial = "It is not true that "
 
 // dropDenied drops a closing ", not 1965" that only rejects a word of the question.
 func (r *reader) dropDenied(d draft) draft {
-	at := strings.LastIndex(d.text, ", not ")
+	at := max(strings.LastIndex(d.text, ", not "), strings.LastIndex(d.text, " rather than "), strings.LastIndex(d.text, " instead of "))
 	if at < 0 {
 		return d
 	}
-	tail := contentStems(lex.Append(nil, d.text[at:]), 4)
-	if len(tail) == 0 || len(tail) > 3 || !slices.Contains(r.asked, tail[0]) {
+	tail := contentStems(lex.Append(nil, d.text[at:]), 6)
+	if len(tail) > 5 || !slices.ContainsFunc(tail, func(stem lex.Stem) bool { return slices.Contains(r.asked, stem) }) {
 		return d
 	}
 	return d.slice(0, at)

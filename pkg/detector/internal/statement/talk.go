@@ -34,7 +34,8 @@ var (
 		understand see clear clarify clarification explain explanation simpler simple words terms way summary summarize overview brief
 		short quick conclusion overall based according provided given available here above below following note mind keep best kind warm
 		take care stay safe trip one point sense make made things thing something much lot again soon ai assistant model language well
-		afraid try try happy love able detail rephrase double pull up walk through step example what matter mean meant`)
+		afraid try try happy love able detail rephrase double pull up walk through step example what matter mean meant
+		earlier previous last mistake error mix catch flag bring raise follow thought time care interest choose using`)
 	offers    = lex.NewSet("help assist explain clarify summarize elaborate rephrase walk answer look check know")
 	referrals = lex.NewSet("contact check consult ask reach refer visit call try speak rephrase provide")
 	openers   = lex.NewSet("here below sure certainly")
@@ -104,7 +105,7 @@ func leadingTalk(words []lex.Word, afterRefusal bool) (n int, refusal bool) {
 		return len(part), true
 	case !specific(part) && (isOffer(words) || afterRefusal && isReferral(clause)):
 		return len(part), false
-	case isChatter(clause):
+	case isChatter(clause) || isCourtesy(clause):
 		return len(clause), false
 	}
 	// A "However," goes with the talk that follows it.
@@ -161,6 +162,23 @@ func isChatter(clause []lex.Word) bool {
 	return marked || isWish(clause)
 }
 
+var (
+	thanks, cheer = lex.NewSet("thank apologies apologize sorry congratulations luck"), lex.NewSet("enjoy happy safe bon")
+	occasions     = lex.NewSet("for you about with on")
+)
+
+// isCourtesy knows a courtesy that names its occasion: "Thanks for choosing Acme", "Good luck with the move", "Happy baking".
+func isCourtesy(clause []lex.Word) bool {
+	if len(clause) < 2 || specific(clause) {
+		return false
+	}
+	if at := slices.IndexFunc(clause[:min(len(clause)-1, 4)], thanks.Has); at >= 0 && isChatter(clause[:at+1]) {
+		return occasions.Has(clause[at+1]) || clause[at+1].Stem == stemTo && at+2 < len(clause) && chatter.Has(clause[at+2])
+	}
+	wish := cheer.Has(clause[0]) && (len(clause) == 2 || clause[1].Is(lex.Determiner)) || wishes.Has(clause[0]) && clause[0].Is(lex.Auxiliary) && clause[1].Is(lex.Determiner) && len(clause) > 2 && chatter.Has(clause[2])
+	return wish && len(clause) <= 6
+}
+
 var wishes, goodwill = lex.NewSet("have take good best of in no you"), lex.NewSet("day weekend evening care morning afternoon wishes course summary conclusion short problem worries welcome trip")
 
 // isWish knows set phrases such as "Have a nice day" and "In short".
@@ -195,6 +213,8 @@ func isReferral(clause []lex.Word) bool {
 
 var advice = lex.NewSet("recommend suggest advise advisable consider worth better directly always")
 
+var stemNothing = lex.StemOf("nothing")
+
 // declines reports whether the words say that the speaker or the sources cannot tell.
 func declines(words []lex.Word) bool {
 	not := slices.IndexFunc(words, func(w lex.Word) bool { return w.Is(lex.Negator) })
@@ -215,6 +235,9 @@ func declines(words []lex.Word) bool {
 	case slices.ContainsFunc(before, sources.Has):
 		return verb(tellings) || verb(qualifiers) || verb(sources)
 	}
+	if !slices.ContainsFunc(before, lex.Word.Content) && words[not].Stem == stemNothing {
+		return endsAtSource(words[not:])
+	}
 	// "There is no information on…" and "None of the passages says…".
 	first := slices.IndexFunc(after, func(w lex.Word) bool { return w.Content() && !qualifiers.Has(w) })
 	return first >= 0 && sources.Has(after[first]) && !slices.ContainsFunc(before, lex.Word.Content) && len(after) > first+1 &&
@@ -223,8 +246,16 @@ func declines(words []lex.Word) bool {
 
 // endsAtSource reports whether the words go on to "in the documents" or the like.
 func endsAtSource(words []lex.Word) bool {
-	at := slices.IndexFunc(words, sources.Has)
-	return at > 0 && slices.ContainsFunc(words[max(at-4, 0):at], func(w lex.Word) bool { return w.Is(lex.Preposition) })
+	for at, w := range words {
+		from := at - 1
+		for from >= 0 && (words[from].Is(lex.Determiner) || qualifiers.Has(words[from])) {
+			from--
+		}
+		if from >= 0 && sources.Has(w) && words[from].Is(lex.Preposition) {
+			return true
+		}
+	}
+	return false
 }
 
 var (
