@@ -11,9 +11,9 @@ import (
 
 // checkpoint is a transformers model on disk.
 type checkpoint struct {
-	config     *graph.Config
-	configData []byte
-	weights    []string
+	config   *graph.Config
+	settings []byte // all that config was made from
+	weights  []string
 }
 
 // builtEngine runs a graph that package graph made from a checkpoint.

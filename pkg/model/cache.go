@@ -8,10 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"time"
+	"slices"
 
-	"github.com/gofrs/flock"
-
+	"plumbline/pkg/internal/filelock"
 	"plumbline/pkg/model/internal/graph"
 	"plumbline/pkg/model/internal/weights"
 	"plumbline/pkg/native"
@@ -31,18 +30,15 @@ func (l *Library) cachedGraph(ctx context.Context, spec Spec, from checkpoint, s
 	if exists(path) {
 		return path, nil
 	}
-	defer progress.Wait(l.options.Native.Progress, "Preparing "+spec.Name+" (first use only)").Done()
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	release, err := filelock.Acquire(ctx, filepath.Join(dir, "lock"), spec.Name, l.options.Native.Progress)
+	if err != nil {
 		return "", err
 	}
-	lock := flock.New(filepath.Join(dir, "lock"))
-	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
-		return "", err
-	}
-	defer lock.Close()
+	defer release()
 	if exists(path) {
 		return path, nil
 	}
+	defer progress.Wait(l.options.Native.Progress, "Preparing "+spec.Name+", once").Done()
 	var model []byte
 	err = writeWhole(filepath.Join(dir, graph.DataFile), func(file *os.File) (err error) {
 		model, err = graph.Build(ctx, from.config, set, spec.Precision == Int8, file)
@@ -62,7 +58,7 @@ var checksumName = regexp.MustCompile(`^[0-9a-f]{64}$`)
 // graphDir is named by all that a graph depends on. The hub's cache names weights by their checksum;
 // any others are known by their path, size and time, which is far quicker than reading them.
 func (l *Library) graphDir(spec Spec, from checkpoint) (string, error) {
-	key := from.configData[:len(from.configData):len(from.configData)]
+	key := slices.Clone(from.settings)
 	for _, path := range from.weights {
 		path, err := filepath.EvalSymlinks(path)
 		if err != nil {

@@ -50,6 +50,9 @@ func (c *Classifier) Read(ctx context.Context, pairs []Pair) ([]Reading, error) 
 	}
 	sequences, order := make([]sequence, len(pairs)), make([]int, len(pairs))
 	for i, pair := range pairs {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		sequences[i], order[i] = c.format(pair), i
 		if count := len(sequences[i].ids); count > c.maxTokens {
 			return nil, fmt.Errorf("%w: pair %d has %d tokens, and the limit is %d", ErrTooLong, i+1, count, c.maxTokens)
@@ -80,6 +83,9 @@ func (c *Classifier) read(ctx context.Context, s sequence) (Reading, error) {
 	case <-ctx.Done():
 		return Reading{}, ctx.Err()
 	}
+	if err := ctx.Err(); err != nil { // select picks at random when both are ready
+		return Reading{}, err
+	}
 	logits, states, err := c.engine.run(ctx, s)
 	if err != nil {
 		return Reading{}, err
@@ -88,9 +94,8 @@ func (c *Classifier) read(ctx context.Context, s sequence) (Reading, error) {
 		return Reading{}, errors.New("the model gave a score that is not a number, so its weights may be damaged")
 	}
 	reading := Reading{Tokens: s.claim}
-	if c.width > 0 {
-		reading.Summary, reading.States = states[:c.width:c.width], states[c.width:]
-	}
+	width := len(states) / (1 + len(s.claim))
+	reading.Summary, reading.States = states[:width:width], states[width:]
 	err = c.head(logits, &reading)
 	return reading, err
 }

@@ -2,6 +2,7 @@ package model
 
 import (
 	"slices"
+	"sort"
 
 	"plumbline/pkg/model/internal/tokenizer"
 )
@@ -17,19 +18,41 @@ type sequence struct {
 type format func(Pair) sequence
 
 // pairFormat is the tokenizer's own layout of two texts.
-func pairFormat(t *tokenizer.Tokenizer) format {
+func (l layout) pairFormat(t *tokenizer.Tokenizer) format {
 	return func(pair Pair) (s sequence) {
 		for _, slot := range t.Pair() {
 			switch slot.Content {
 			case tokenizer.SpecialToken:
 				s.ids = append(s.ids, slot.ID)
 			case tokenizer.FirstText:
-				s.add(t.Encode(pair.Premise))
+				s.add(t.Encode(l.before + pair.Premise + l.between))
 			case tokenizer.SecondText:
 				s.addClaim(t.Encode(pair.Claim), 0, len(pair.Claim))
 			}
 			s.fillSegment(slot.Segment)
 		}
+		return s
+	}
+}
+
+// singleFormat writes both as one text, between the special tokens opening and closing.
+func (l layout) singleFormat(t *tokenizer.Tokenizer, opening, closing []int32) format {
+	return func(pair Pair) sequence {
+		s := sequence{ids: slices.Clone(opening)}
+		prefix := l.before + pair.Premise + l.between
+		if l.join == byEndToken {
+			s.add(t.Encode(prefix))
+			s.ids, prefix = append(s.ids, closing...), ""
+		}
+		start, end := len(prefix), len(prefix)+len(pair.Claim)
+		tokens := t.Encode(prefix + pair.Claim + l.after)
+		first := sort.Search(len(tokens), func(i int) bool { return tokens[i].Start >= start || tokens[i].End > start })
+		count := sort.Search(len(tokens)-first, func(i int) bool { return tokens[first+i].Start >= end })
+		s.add(tokens[:first])
+		s.addClaim(tokens[first:first+count], start, end)
+		s.add(tokens[first+count:])
+		s.ids = append(s.ids, closing...)
+		s.fillSegment(0)
 		return s
 	}
 }

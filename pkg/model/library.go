@@ -20,15 +20,23 @@ type Options struct {
 type Library struct {
 	options Options
 	hub     *hub.Client
-	turn    chan struct{}        // a mutex for open whose wait can be cancelled
-	open    map[Spec]*Classifier // nil once closed
+
+	turn       chan struct{} // a mutex for the fields below, whose wait can be cancelled
+	tokenizers tokenizers
+	open       map[Spec]*Classifier // nil once closed
 }
 
 var errClosed = errors.New("the model library is closed")
 
 // NewLibrary loads and fetches nothing.
 func NewLibrary(options Options) *Library {
-	return &Library{options: options, hub: hub.New(options.Hub), turn: make(chan struct{}, 1), open: map[Spec]*Classifier{}}
+	return &Library{
+		options:    options,
+		hub:        hub.New(options.Hub),
+		turn:       make(chan struct{}, 1),
+		tokenizers: tokenizers{},
+		open:       map[Spec]*Classifier{},
+	}
 }
 
 // Open loads a model, first fetching and preparing it if need be. Specs that mean the same share one Classifier,
@@ -70,6 +78,6 @@ func (l *Library) Close() error {
 	for _, classifier := range l.open {
 		errs = append(errs, classifier.close())
 	}
-	l.open = nil
+	l.open, l.tokenizers = nil, nil
 	return errors.Join(errs...)
 }

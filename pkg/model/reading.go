@@ -31,5 +31,6 @@ type Reading struct {
 	// States holds the last layer's hidden state of each of Tokens, one after another, each Classifier.Width long.
 	States []float32
 	// TokenFalse is a token classifier's probability that each of Tokens is unsupported.
+	// Neutral is then the highest of them.
 	TokenFalse []float32
 }

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	goruntime "runtime"
+	"maps"
+	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -26,6 +28,9 @@ type Spec struct {
 	Name string `yaml:"name,omitempty"`
 	// Revision is a commit, branch or tag on the hub. Empty is a pinned commit for the default model, else "main".
 	Revision string `yaml:"revision,omitempty"`
+	// Format is how a pair is put to the model: "pair", "minicheck", "factcg", "hhem" or "lettucedetect".
+	// Empty goes by the model's name and architecture.
+	Format string `yaml:"format,omitempty"`
 	// Precision is Int8, the default on the CPU, or FP32, the only choice on a GPU.
 	Precision string `yaml:"precision,omitempty"`
 	// Threads is how many pairs are read at once, each on one core. Zero follows the CPU quota.
@@ -38,9 +43,12 @@ type Spec struct {
 func (s Spec) Validate() error {
 	s = s.withDefaults()
 	gpu, err := s.gpu()
+	_, knownFormat := layouts[s.Format]
 	switch {
 	case err != nil:
 		return err
+	case s.Format != "" && !knownFormat:
+		return fmt.Errorf("format is %q: use one of %s", s.Format, strings.Join(slices.Sorted(maps.Keys(layouts)), ", "))
 	case s.Precision != Int8 && s.Precision != FP32:
 		return fmt.Errorf("precision is %q: use int8 or fp32", s.Precision)
 	case s.Precision == Int8 && gpu != noGPU:
@@ -51,11 +59,11 @@ func (s Spec) Validate() error {
 	return nil
 }
 
-// Identity names all that decides the model's numbers, without loading it: name, revision, precision and graph version.
-// It does not notice new weights under the same folder or branch name.
+// Identity names all that decides the model's numbers, without loading it: name, revision, precision, graph version
+// and any format. It does not notice new weights under the same folder or branch name.
 func (s Spec) Identity() string {
 	s = s.withDefaults()
-	return fmt.Sprintf("%s@%s/%s/g%d", s.Name, s.Revision, s.Precision, graphVersion)
+	return strings.TrimSuffix(fmt.Sprintf("%s@%s/%s/g%d/%s", s.Name, s.Revision, s.Precision, graphVersion, s.Format), "/")
 }
 
 // graphVersion rises with every change to the graphs or their inputs. It retires cached graphs and fitted heads.
@@ -72,7 +80,7 @@ func (s Spec) withDefaults() Spec {
 		s.Precision = cmp.Or(s.Precision, Int8)
 	}
 	s.Precision = cmp.Or(s.Precision, FP32)
-	s.Threads = cmp.Or(s.Threads, goruntime.GOMAXPROCS(0))
+	s.Threads = cmp.Or(s.Threads, runtime.GOMAXPROCS(0))
 	return s
 }
 

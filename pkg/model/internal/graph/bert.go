@@ -6,10 +6,24 @@ import (
 	"plumbline/pkg/model/internal/onnx"
 )
 
+func adjustBERT(c *Config) error {
+	if c.PositionKind != "" && c.PositionKind != "absolute" {
+		return unsupported("position_embedding_type", c.PositionKind)
+	}
+	return nil
+}
+
+func adjustRoBERTa(c *Config) error {
+	c.firstPosition = c.PadID + 1
+	c.MaxTokens -= c.firstPosition
+	return adjustBERT(c)
+}
+
 // selfAttention gives a layer's scores and values. In the last layer, queries holds only the wanted rows.
 type selfAttention func(layer string, queries, all operand, last bool) (scores, values onnx.Value)
 
 // postNormLayer is layer i of BERT, RoBERTa and DeBERTa, which differ only in their attention.
+// The last layer is computed only for the wanted rows.
 func (b *builder) postNormLayer(x onnx.Value, i int, attention selfAttention) onnx.Value {
 	layer := fmt.Sprintf("%sencoder.layer.%d.", b.family.prefix, i)
 	last := i == b.Layers-1

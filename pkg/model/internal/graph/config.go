@@ -10,10 +10,8 @@ import (
 	"strings"
 
 	"plumbline/pkg/model/internal/onnx"
+	"plumbline/pkg/model/internal/weights"
 )
-
-// ErrUnknownFamily reports a sound config.json for which no graph can be built.
-var ErrUnknownFamily = errors.New("unknown model family")
 
 // Config is what a config.json says of a model. The JSON names are BERT's; other families' names are mapped to them.
 type Config struct {
@@ -30,102 +28,120 @@ type Config struct {
 	PadID         int            `json:"pad_token_id"`
 	PositionKind  string         `json:"position_embedding_type"`
 	debertaConfig
+	modernBERTConfig
+	t5Config
 
 	HeadWidth int      `json:"-"`
 	Labels    []string `json:"-"` // by class
-	family    family
+	// Unsupported says why Build cannot be used, and is nil if it can.
+	Unsupported error `json:"-"`
+
+	family family
 	// firstPosition is the row of the position table that the first token gets.
 	firstPosition int
 }
 
-type debertaConfig struct {
-	Relative         bool   `json:"relative_attention"`
-	SharedKeys       bool   `json:"share_att_key"`
-	DistanceNorm     string `json:"norm_rel_ebd"`
-	DistanceTerms    any    `json:"pos_att_type"` // "p2c|c2p" or a list
-	Buckets          int    `json:"position_buckets"`
-	MaxDistance      int    `json:"max_relative_positions"`
-	PositionsInInput bool   `json:"position_biased_input"`
-	PoolerActivation string `json:"pooler_hidden_act"`
-	ConvKernel       int    `json:"conv_kernel_size"`
-	ConvGroups       int    `json:"conv_groups"`
-	ConvActivation   string `json:"conv_act"`
-}
+// Verdict says how a model gives its verdict.
+type Verdict int
+
+// The kinds of Verdict.
+const (
+	WholePair  Verdict = iota // a sequence classifier, and any unknown family
+	FirstToken                // a token classifier of which only the first position counts
+	EachToken                 // a token classifier: Logits has a row for each of Rows
+	Answer                    // a text generator: Logits compares the first tokens of no and yes
+)
 
 type family struct {
-	prefix string // of the body's tensors
-	words  string // the word embeddings, after the prefix
-	adjust func(*Config) error
-	build  func(*builder) (logits, states onnx.Value)
+	prefix  string   // of the body's tensors
+	words   []string // after the prefix: the names under which the word embeddings may be saved
+	verdict Verdict
+	adjust  func(*Config) error
+	build   func(*builder) (logits, states onnx.Value)
 }
 
-const bertWords = "embeddings.word_embeddings.weight"
+var (
+	bertWords   = []string{"embeddings.word_embeddings.weight"}
+	modernWords = []string{"embeddings.tok_embeddings.weight"}
+	t5Words     = []string{"shared.weight", "encoder.embed_tokens.weight", "decoder.embed_tokens.weight"}
+)
+
+const hhem = "HHEMv2ForSequenceClassification"
 
 // families is keyed by the class that transformers would load.
 var families = map[string]family{
-	"DebertaV2ForSequenceClassification":  {"deberta.", bertWords, adjustDeBERTa, buildDeBERTa},
-	"BertForSequenceClassification":       {"bert.", bertWords, adjustBERT, buildBERT},
-	"RobertaForSequenceClassification":    {"roberta.", bertWords, adjustRoBERTa, buildRoBERTa},
-	"XLMRobertaForSequenceClassification": {"roberta.", bertWords, adjustRoBERTa, buildRoBERTa},
+	"DebertaV2ForSequenceClassification":  {"deberta.", bertWords, WholePair, adjustDeBERTa, buildDeBERTa},
+	"BertForSequenceClassification":       {"bert.", bertWords, WholePair, adjustBERT, buildBERT},
+	"RobertaForSequenceClassification":    {"roberta.", bertWords, WholePair, adjustRoBERTa, buildRoBERTa},
+	"XLMRobertaForSequenceClassification": {"roberta.", bertWords, WholePair, adjustRoBERTa, buildRoBERTa},
+	"ModernBertForSequenceClassification": {"model.", modernWords, WholePair, adjustModernBERT, buildModernBERTPair},
+	"ModernBertForTokenClassification":    {"model.", modernWords, EachToken, adjustModernBERT, buildModernBERTTokens},
+	"T5ForConditionalGeneration":          {"", t5Words, Answer, adjustT5, buildT5Answer},
+	hhem:                                  {"t5.transformer.", t5Words, FirstToken, adjustT5, buildT5Encoder},
 }
 
-// ParseConfig reads the content of a config.json. With ErrUnknownFamily it still gives Labels and MaxTokens.
-func ParseConfig(data []byte) (*Config, error) {
+func (f family) wordTable(set *weights.Set) string {
+	found := slices.IndexFunc(f.words, func(name string) bool { return set.Has(f.prefix + name) })
+	return f.prefix + f.words[max(found, 0)]
+}
+
+// Foundation names the model whose sizes and tokenizer a config.json borrows, as HHEM's does. It is empty for others.
+func Foundation(data []byte) string {
+	var c struct {
+		Architectures []string `json:"architectures"`
+		Foundation    string   `json:"foundation"`
+	}
+	if json.Unmarshal(data, &c) != nil || !slices.Contains(c.Architectures, hhem) {
+		return ""
+	}
+	return cmp.Or(c.Foundation, "google/flan-t5-base")
+}
+
+// ParseConfig reads the content of config.json files, each overriding those before it.
+// A family for which no graph can be built is no error here, since the model may come with one: see Unsupported.
+func ParseConfig(files ...[]byte) (*Config, error) {
 	c := &Config{debertaConfig: debertaConfig{PositionsInInput: true, PoolerActivation: "gelu", ConvGroups: 1, ConvActivation: "tanh"}}
-	if err := json.Unmarshal(data, c); err != nil {
-		return nil, err
+	for _, data := range files {
+		if err := json.Unmarshal(data, c); err != nil {
+			return nil, err
+		}
 	}
 	c.Labels = make([]string, cmp.Or(len(c.LabelNames), 2))
 	for class := range c.Labels {
 		c.Labels[class] = cmp.Or(c.LabelNames[class], fmt.Sprint("LABEL_", class))
 	}
-	var known bool
-	if c.family, known = families[c.Architecture()]; !known {
-		return c, fmt.Errorf("%w %q: the known ones are %s", ErrUnknownFamily, c.Architecture(),
-			strings.Join(slices.Sorted(maps.Keys(families)), ", "))
-	}
-	if err := c.family.adjust(c); err != nil {
-		return c, err
-	}
-	if min(c.Width, c.InnerWidth, c.Layers, c.Heads, c.MaxTokens) < 1 {
-		return nil, errors.New("a size of the model is missing or not positive")
-	}
-	c.HeadWidth = cmp.Or(c.HeadWidth, c.Width/c.Heads)
+	c.Unsupported = c.adjust()
+	c.MaxTokens = cmp.Or(c.MaxTokens, 512)
 	return c, nil
 }
 
-// Architecture is the name of the model's class in transformers.
-func (c *Config) Architecture() string { return cmp.Or(c.Architectures...) }
+func (c *Config) adjust() error {
+	architecture := cmp.Or(c.Architectures...)
+	var known bool
+	if c.family, known = families[architecture]; !known {
+		return fmt.Errorf("the model family %q is unknown (the known ones are %s)", architecture,
+			strings.Join(slices.Sorted(maps.Keys(families)), ", "))
+	}
+	if err := c.family.adjust(c); err != nil {
+		return err
+	}
+	if min(c.Width, c.InnerWidth, c.Layers, c.Heads, c.MaxTokens) < 1 || c.HeadWidth < 0 {
+		return errors.New("a size of the model is missing from config.json")
+	}
+	c.HeadWidth = cmp.Or(c.HeadWidth, c.Width/c.Heads)
+	return nil
+}
+
+// Verdict says how the model gives its verdict.
+func (c *Config) Verdict() Verdict { return c.family.verdict }
+
+// TrainedOn sets MaxTokens, except beyond the end of a table of positions.
+func (c *Config) TrainedOn(tokens int) {
+	if tokens < c.MaxTokens || !c.PositionsInInput {
+		c.MaxTokens = tokens
+	}
+}
 
 func unsupported(setting string, value any) error {
-	return fmt.Errorf("%w: %s %v is not supported", ErrUnknownFamily, setting, value)
-}
-
-func adjustBERT(c *Config) error {
-	if c.PositionKind != "" && c.PositionKind != "absolute" {
-		return unsupported("position_embedding_type", c.PositionKind)
-	}
-	return nil
-}
-
-func adjustRoBERTa(c *Config) error {
-	c.firstPosition = c.PadID + 1
-	c.MaxTokens -= c.firstPosition
-	return adjustBERT(c)
-}
-
-// adjustDeBERTa accepts the attention that all of Microsoft's v2 and v3 checkpoints use.
-func adjustDeBERTa(c *Config) error {
-	terms := fmt.Sprint(c.DistanceTerms)
-	if !c.Relative || !c.SharedKeys || c.DistanceNorm != "layer_norm" || c.Buckets < 2 ||
-		!strings.Contains(terms, "c2p") || !strings.Contains(terms, "p2c") {
-		return unsupported("DeBERTa", "without shared, bucketed relative attention")
-	}
-	if c.ConvKernel > 0 && (c.ConvGroups < 1 || c.Layers < 2) {
-		return unsupported("conv_kernel_size", c.ConvKernel)
-	}
-	if c.MaxDistance < 1 {
-		c.MaxDistance = c.MaxTokens
-	}
-	return nil
+	return fmt.Errorf("%s %q is not supported", setting, fmt.Sprint(value))
 }

@@ -1,11 +1,44 @@
 package graph
 
 import (
+	"errors"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"plumbline/pkg/model/internal/onnx"
 )
+
+type debertaConfig struct {
+	Relative         bool   `json:"relative_attention"`
+	SharedKeys       bool   `json:"share_att_key"`
+	DistanceNorm     string `json:"norm_rel_ebd"`
+	DistanceTerms    any    `json:"pos_att_type"` // "p2c|c2p" or a list
+	Buckets          int    `json:"position_buckets"`
+	MaxDistance      int    `json:"max_relative_positions"`
+	PositionsInInput bool   `json:"position_biased_input"`
+	PoolerActivation string `json:"pooler_hidden_act"`
+	ConvKernel       int    `json:"conv_kernel_size"`
+	ConvGroups       int    `json:"conv_groups"`
+	ConvActivation   string `json:"conv_act"`
+}
+
+// adjustDeBERTa accepts the attention that all of Microsoft's v2 and v3 checkpoints use.
+func adjustDeBERTa(c *Config) error {
+	terms := fmt.Sprint(c.DistanceTerms)
+	if !c.Relative || !c.SharedKeys || c.DistanceNorm != "layer_norm" || c.Buckets < 2 ||
+		!strings.Contains(terms, "c2p") || !strings.Contains(terms, "p2c") {
+		return errors.New("DeBERTa without shared, bucketed relative attention is not supported")
+	}
+	if c.ConvKernel > 0 && (c.ConvGroups < 1 || c.Layers < 2) {
+		return unsupported("conv_kernel_size", c.ConvKernel)
+	}
+	if c.MaxDistance < 1 {
+		c.MaxDistance = c.MaxTokens
+	}
+	return nil
+}
 
 func buildDeBERTa(b *builder) (logits, states onnx.Value) {
 	input := b.layerNorm(b.input, "deberta.embeddings.LayerNorm")

@@ -19,6 +19,16 @@ func (b *builder) dense(layer string, out, in int) dense {
 
 func (d dense) row(i int) []float32 { return d.weights[i*d.in:][:d.in] }
 
+// part is the i-th of several layers of equal size that are stored as one.
+func (d dense) part(i, parts int) dense {
+	d.out /= parts
+	d.weights = d.weights[i*d.out*d.in:][:d.out*d.in]
+	if d.bias != nil {
+		d.bias = d.bias[i*d.out:][:d.out]
+	}
+	return d
+}
+
 // scaled multiplies the layer's outputs by factor, in place.
 func (d dense) scaled(factor float32) dense {
 	for _, values := range [][]float32{d.weights, d.bias} {

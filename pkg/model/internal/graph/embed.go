@@ -16,7 +16,7 @@ type Embedder struct {
 func NewEmbedder(c *Config, set *weights.Set) (*Embedder, error) {
 	e := &Embedder{config: c}
 	var errs [3]error
-	e.words, errs[0] = set.Tensor(c.family.prefix+c.family.words, weights.Any, c.Width)
+	e.words, errs[0] = set.Tensor(c.family.wordTable(set), weights.Any, c.Width)
 	if c.PositionsInInput {
 		e.positions, errs[1] = set.Tensor(c.family.prefix+"embeddings.position_embeddings.weight", weights.Any, c.Width)
 	}

@@ -1,7 +1,6 @@
 // Package graph turns a transformers checkpoint into an ONNX graph that reads one unpadded sequence.
 //
 // Every graph has the same inputs and outputs. Embedding tables stay out of it: Embedder looks their rows up.
-// The last layer is computed only for the rows that are asked for.
 package graph
 
 import (
@@ -17,7 +16,7 @@ const (
 	Embeddings = "embeddings" // float [tokens, width], from Embedder
 	Rows       = "rows"       // int64 [wanted]: positions in the sequence, of which the first is 0
 	Logits     = "logits"     // float [1, classes], or [wanted, classes] from a token classifier
-	States     = "states"     // float [wanted, width]: the last hidden states
+	States     = "states"     // float [wanted, width]: the last hidden states, the first being what the classifier reads
 )
 
 // DataFile is the name under which a graph expects its weights, in its own folder.
@@ -98,6 +97,12 @@ func (b *builder) reshape(x onnx.Value, shape ...int) onnx.Value {
 func (b *builder) wanted(x onnx.Value) onnx.Value { return b.Op("Gather", x, b.rows) }
 
 func (b *builder) firstRow(x onnx.Value) onnx.Value { return b.Op("Gather", x, b.List(0)) }
+
+// summarized keeps the rows that the caller asked for, with summary in place of the first.
+func (b *builder) summarized(x, summary onnx.Value) onnx.Value {
+	rest := b.Op("Slice", b.wanted(x), b.List(1), b.List(b.MaxTokens+1))
+	return b.Op("Concat", summary, rest, onnx.Int("axis", 0))
+}
 
 // positions is 0, 1, … for each token.
 func (b *builder) positions() onnx.Value {

@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 )
 
-// bpe starts from a word's bytes and joins neighbours, lowest rank first.
+// bpe starts from a word's bytes, or from its characters where it knows them, and joins neighbours, lowest rank first.
 type bpe struct {
-	byteIDs [256]int32
-	joins   map[[2]int32]join
+	byteIDs    [256]int32
+	characters map[rune]int32 // empty if byte-level
+	joins      map[[2]int32]join
 }
 
 type join struct{ rank, id int32 }
@@ -37,11 +39,18 @@ func newBPE(c modelConfig, special map[string]int32) (model, error) {
 	}
 	b := &bpe{joins: make(map[[2]int32]join, len(c.Merges))}
 	for value, letter := range byteAlphabet() {
-		id, ok := vocab[string(letter)]
+		piece := string(letter)
+		if c.ByteFallback {
+			piece = fmt.Sprintf("<0x%02X>", value)
+		}
+		id, ok := vocab[piece]
 		if !ok { // some vocabularies leave out the bytes that UTF-8 never uses
 			id = noToken
 		}
 		b.byteIDs[value] = id
+	}
+	if c.ByteFallback {
+		b.characters = singleCharacters(vocab)
 	}
 	for rank, m := range c.Merges {
 		left, hasLeft := vocab[m[0]]
@@ -55,6 +64,16 @@ func newBPE(c modelConfig, special map[string]int32) (model, error) {
 		}
 	}
 	return b, nil
+}
+
+func singleCharacters(vocab map[string]int32) map[rune]int32 {
+	characters := map[rune]int32{}
+	for piece, id := range vocab {
+		if r, size := utf8.DecodeRuneInString(piece); size == len(piece) && size > 0 {
+			characters[r] = id
+		}
+	}
+	return characters
 }
 
 // byteAlphabet is the letter that spells each byte in the vocabulary: itself if printable, else the next from U+0100.
@@ -77,10 +96,7 @@ type symbol struct {
 }
 
 func (b *bpe) appendTokens(tokens []Token, word text) []Token {
-	symbols := make([]symbol, word.len())
-	for i, c := range word.bytes {
-		symbols[i] = symbol{b.byteIDs[c], i - 1, i + 1}
-	}
+	symbols := b.symbols(word.bytes)
 	b.joinAll(symbols)
 	for at := 0; at < len(symbols); at = symbols[at].next {
 		if symbols[at].id != noToken {
@@ -90,6 +106,18 @@ func (b *bpe) appendTokens(tokens []Token, word text) []Token {
 	return tokens
 }
 
+func (b *bpe) symbols(word []byte) []symbol {
+	symbols := make([]symbol, len(word))
+	for at, prev := 0, -1; at < len(word); at, prev = symbols[at].next, at {
+		symbols[at] = symbol{b.byteIDs[word[at]], prev, at + 1}
+		r, size := utf8.DecodeRune(word[at:])
+		if id, ok := b.characters[r]; ok && utf8.RuneStart(word[at]) {
+			symbols[at] = symbol{id, prev, at + size}
+		}
+	}
+	return symbols
+}
+
 func (b *bpe) joinAll(symbols []symbol) {
 	queue := make(candidates, 0, len(symbols))
 	offer := func(at int) {
@@ -97,7 +125,7 @@ func (b *bpe) joinAll(symbols []symbol) {
 			heap.Push(&queue, candidate{j, at})
 		}
 	}
-	for at := range symbols {
+	for at := 0; at < len(symbols); at = symbols[at].next {
 		offer(at)
 	}
 	for len(queue) > 0 {

@@ -1,11 +1,10 @@
 // Package tokenizer reads a Hugging Face tokenizer.json and gives the same ids as their library, with byte offsets.
 //
-// It knows Unigram, byte-level BPE and WordPiece. It differs on purpose in one thing: text that spells a special
-// token, such as "[SEP]", stays text.
+// It knows Unigram, WordPiece, and BPE that is byte-level or falls back on bytes. It differs on purpose in one thing:
+// text that spells a special token, such as "[SEP]", stays text.
 package tokenizer
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -25,19 +24,15 @@ type Tokenizer struct {
 	split     splitter
 	model     model
 	special   map[string]int32
-	added     [256][]addedToken // ordinary added tokens by first byte, longest first
 	pair      []Slot
+
+	// Ordinary added tokens are looked for either before or after normalising.
+	addedRaw, addedNormal addedTokens
 }
 
 // model cuts one word into vocabulary entries.
 type model interface {
 	appendTokens(tokens []Token, word text) []Token
-}
-
-type addedToken struct {
-	ID      int32  `json:"id"`
-	Content string `json:"content"`
-	Special bool   `json:"special"`
 }
 
 type file struct {
@@ -68,8 +63,10 @@ func Parse(data []byte) (*Tokenizer, error) {
 		return nil, err
 	}
 	t := &Tokenizer{special: map[string]int32{}}
-	t.addTokens(f.AddedTokens)
-	var err error
+	err := t.addTokens(f.AddedTokens)
+	if err != nil {
+		return nil, err
+	}
 	if t.normalize, err = f.Normalizer.build(); err != nil {
 		return nil, err
 	}
@@ -88,11 +85,9 @@ func Parse(data []byte) (*Tokenizer, error) {
 // buildModel goes by the fields where older files give no type.
 func (f *file) buildModel(special map[string]int32) (model, error) {
 	switch c := f.Model; {
-	case c.ByteFallback:
-		return nil, unsupported("model", c.Type+" with byte_fallback")
-	case c.UnkID != nil:
+	case c.UnkID != nil && !c.ByteFallback:
 		return newUnigram(c, special)
-	case c.Merges != nil && f.PreTokenizer.isByteLevel() && c.Prefix+c.Suffix == "" && !c.IgnoreMerges:
+	case c.Merges != nil && f.PreTokenizer.isByteLevel() != c.ByteFallback && c.Prefix+c.Suffix == "" && !c.IgnoreMerges:
 		return newBPE(c, special)
 	case c.MaxWordChars > 0:
 		return newWordPiece(c, special)
@@ -105,15 +100,21 @@ func unsupported(part, kind string) error {
 	return fmt.Errorf("this kind of tokenizer %s is not supported: %q", part, kind)
 }
 
-func (t *Tokenizer) addTokens(tokens []addedToken) {
+func (t *Tokenizer) addTokens(tokens []addedToken) error {
 	slices.SortStableFunc(tokens, func(a, b addedToken) int { return len(b.Content) - len(a.Content) })
 	for _, token := range tokens {
-		if token.Special {
+		switch {
+		case token.Special:
 			t.special[token.Content] = token.ID
-		} else if token.Content != "" {
-			t.added[token.Content[0]] = append(t.added[token.Content[0]], token)
+		case token.Content == "" || token.StripLeft || token.StripRight || token.SingleWord:
+			return unsupported("added token", token.Content)
+		case token.Normalized:
+			t.addedNormal.add(token)
+		default:
+			t.addedRaw.add(token)
 		}
 	}
+	return nil
 }
 
 // Special is the id of a special token such as "</s>".
@@ -125,37 +126,34 @@ func (t *Tokenizer) Special(content string) (id int32, ok bool) {
 // Pair is the layout of a pair of texts, with the special tokens around them.
 func (t *Tokenizer) Pair() []Slot { return t.pair }
 
+// Around gives the special tokens that go before and after a single text.
+func (t *Tokenizer) Around() (opening, closing []int32) {
+	side := &opening
+	for _, slot := range t.pair {
+		switch {
+		case slot.Content == FirstText:
+			side = nil
+		case slot.Content == SecondText:
+			side = &closing
+		case side != nil:
+			*side = append(*side, slot.ID)
+		}
+	}
+	return opening, closing
+}
+
 // Encode cuts s into tokens and adds no special ones. Its time is linear in len(s), but for a logarithm in BPE.
 func (t *Tokenizer) Encode(s string) []Token {
 	tokens := make([]Token, 0, len(s)/4+1)
-	encode := func(word text) { tokens = t.model.appendTokens(tokens, word) }
-	normal := t.normalize(newText(s))
-	for normal.len() > 0 {
-		start, end, id := t.nextAdded(normal.bytes)
-		if start > 0 {
-			t.split(normal.slice(0, start), encode)
-		}
-		if end > start {
-			tokens = append(tokens, newToken(id, normal.source(start, end)))
-		}
-		normal = normal.slice(end, normal.len())
-	}
+	added := func(token Token) { tokens = append(tokens, token) }
+	word := func(word text) { tokens = t.model.appendTokens(tokens, word) }
+	t.addedRaw.cut(newText(s), added, func(raw text) {
+		t.addedNormal.cut(t.normalize(raw), added, func(normal text) { t.split(normal, word) })
+	})
 	for i := range tokens {
 		tokens[i].trim(s)
 	}
 	return tokens
-}
-
-// nextAdded finds the first added token in b, or gives an empty range at its end.
-func (t *Tokenizer) nextAdded(b []byte) (start, end int, id int32) {
-	for at, first := range b {
-		for _, token := range t.added[first] {
-			if bytes.HasPrefix(b[at:], []byte(token.Content)) {
-				return at, at + len(token.Content), token.ID
-			}
-		}
-	}
-	return len(b), len(b), 0
 }
 
 func newToken(id int32, from span) Token {

@@ -39,16 +39,16 @@ func newUnigram(c modelConfig, special map[string]int32) (model, error) {
 	return u, nil
 }
 
-// path is the best way found to reach a byte of the word: its score, and its last piece.
-type path struct {
+// route is the best way found to reach a byte of the word: its score, and its last piece.
+type route struct {
 	score  float64
 	id     int32
 	length int32 // zero until a way is found
 }
 
 func (u *unigram) appendTokens(tokens []Token, word text) []Token {
-	var small [48]path
-	best := append(small[:0], make([]path, word.len()+1)...)
+	var small [48]route
+	best := append(small[:0], make([]route, word.len()+1)...)
 	u.search(word.bytes, best)
 	first := len(tokens)
 	for end := word.len(); end > 0; {
@@ -64,10 +64,10 @@ func (u *unigram) appendTokens(tokens []Token, word text) []Token {
 }
 
 // search is Viterbi's algorithm. Of equal scores, the longer last piece wins.
-func (u *unigram) search(word []byte, best []path) {
+func (u *unigram) search(word []byte, best []route) {
 	offer := func(start, end int, id int32, score float64) {
 		if score += best[start].score; best[end].length == 0 || score > best[end].score {
-			best[end] = path{score, id, int32(end - start)}
+			best[end] = route{score, id, int32(end - start)}
 		}
 	}
 	for start := 0; start < len(word); {

@@ -1,15 +1,15 @@
-// Package weights reads tensors from safetensors files as float32.
+// Package weights reads tensors from safetensors and PyTorch files as float32.
 //
 // It reads from disk on each call and holds nothing, so a large embedding table costs no resident memory.
 package weights
 
 import (
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/nlpodyssey/safetensors"
@@ -41,7 +41,7 @@ func Open(paths []string) (*Set, error) {
 		}
 		s.files = append(s.files, file)
 		if err := s.index(file); err != nil {
-			return nil, errors.Join(fmt.Errorf("%s is cut short or damaged, so delete it and fetch it again: %w", path, err), s.Close())
+			return nil, errors.Join(fmt.Errorf("%s cannot be read; if it is damaged, delete it and fetch it again: %w", path, err), s.Close())
 		}
 	}
 	return s, nil
@@ -52,37 +52,26 @@ func (s *Set) index(file *os.File) error {
 	if err != nil {
 		return err
 	}
-	header, dataStart, err := readHeader(file, stat.Size())
+	list := safeTensors
+	if filepath.Ext(file.Name()) == ".bin" {
+		list = torchTensors
+	}
+	tensors, err := list(file, stat.Size())
 	if err != nil {
 		return err
 	}
-	for name, info := range header.Tensors() {
-		t := Tensor{name: name, file: file, start: dataStart + int64(info.DataOffsets[0]), kind: info.DType}
-		size := float64(info.DType.Size()) // a float cannot overflow
-		for _, n := range info.Shape {
-			t.Shape = append(t.Shape, int(n))
-			size *= float64(n)
+	for name, t := range tensors {
+		size := float64(t.kind.Size()) // a float cannot overflow
+		for _, n := range t.Shape {
+			size *= math.Abs(float64(n))
 		}
-		if float64(dataStart)+float64(info.DataOffsets[0])+size > float64(stat.Size()) {
-			return fmt.Errorf("its %d bytes do not hold all of its tensors", stat.Size())
+		if t.start < 0 || float64(t.start)+size > float64(stat.Size()) {
+			return fmt.Errorf("it is cut short: its %d bytes do not hold all of its tensors", stat.Size())
 		}
+		t.name, t.file = name, file
 		s.tensors[name] = t
 	}
 	return nil
-}
-
-func readHeader(file *os.File, fileSize int64) (header safetensors.Metadata, dataStart int64, err error) {
-	const sizeBytes, formatLimit = 8, 100_000_000
-	var size uint64
-	if err := binary.Read(file, binary.LittleEndian, &size); err != nil || size > uint64(min(fileSize-sizeBytes, formatLimit)) {
-		return header, 0, errors.New("it has no whole safetensors header")
-	}
-	data := make([]byte, size)
-	if _, err := file.ReadAt(data, sizeBytes); err != nil {
-		return header, 0, err
-	}
-	err = json.Unmarshal(data, &header)
-	return header, sizeBytes + int64(size), err
 }
 
 // Close closes the files.
