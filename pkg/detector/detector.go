@@ -4,6 +4,7 @@ package detector
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"sync"
@@ -16,10 +17,11 @@ import (
 	"plumbline/pkg/record"
 )
 
-// Pool opens detectors. Stages with equal settings share one, and with it what it has already read.
+// Pool opens detectors. They share a memory of the contexts and claims that they have read.
 type Pool struct {
-	models *model.Library
-	reader *evidence.Reader
+	models   *model.Library
+	reader   *evidence.Reader
+	opinions *lru.Cache[pairKey, *cascade.Opinion]
 
 	mu   sync.Mutex
 	open map[Settings]*Detector
@@ -27,7 +29,8 @@ type Pool struct {
 
 // NewPool returns a pool whose detectors take their models from the library.
 func NewPool(models *model.Library) *Pool {
-	return &Pool{models: models, reader: evidence.NewReader(), open: map[Settings]*Detector{}}
+	opinions, _ := lru.New[pairKey, *cascade.Opinion](rememberedOpinions) // It fails only for a size below 1.
+	return &Pool{models: models, reader: evidence.NewReader(), opinions: opinions, open: map[Settings]*Detector{}}
 }
 
 // Detector checks answers. It is safe for concurrent use.
@@ -80,9 +83,11 @@ func (p *Pool) load(ctx context.Context, settings Settings) (*Detector, error) {
 			return nil, err
 		}
 		if weights.Model == settings.modelName() {
-			if d.english.probes = weights; len(weights.WordProbe.Weights) != d.english.classifier.Width() {
+			if len(weights.WordProbe.Weights) != d.english.classifier.Width() {
 				return nil, fmt.Errorf("the weights were fitted on another model than %s now holds: fit them again", settings.Model)
 			}
+			d.english.probes = weights
+			d.english.name += fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, weights.ClaimProbe, weights.WordProbe)))
 		}
 	}
 	if settings.MultilingualModel != "" {
@@ -96,8 +101,7 @@ func (p *Pool) judge(ctx context.Context, spec model.Spec) (*judge, error) {
 	if err != nil {
 		return nil, err
 	}
-	remembered, err := lru.New[pairKey, *cascade.Opinion](rememberedOpinions)
-	return &judge{classifier: classifier, remembered: remembered}, err
+	return &judge{name: spec.Identity(), classifier: classifier, remembered: p.opinions}, nil
 }
 
 // Check sets the verdict, score, risk, coverage and spans of each record, and labels its claims.

@@ -3,6 +3,7 @@ package detector
 import (
 	"context"
 	"crypto/sha256"
+	"fmt"
 	"slices"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -13,6 +14,8 @@ import (
 
 // judge is a model with a memory of what it has read.
 type judge struct {
+	// name tells this model and its probes from the others that share remembered.
+	name       string
 	classifier *model.Classifier
 	// probes is nil unless they were fitted on this model.
 	probes     *cascade.Weights
@@ -37,7 +40,7 @@ func (j *judge) ask(ctx context.Context, questions []question) error {
 		var fresh []int
 		var pairs []model.Pair
 		for i, q := range batch {
-			keys[i] = sha256.Sum256([]byte(q.pair.Claim + "\x00" + q.pair.Premise))
+			keys[i] = sha256.Sum256(fmt.Appendf(nil, "%s %d %s%s", j.name, len(q.pair.Claim), q.pair.Claim, q.pair.Premise))
 			if _, asked := opinions[keys[i]]; !asked {
 				if opinions[keys[i]], _ = j.remembered.Get(keys[i]); opinions[keys[i]] == nil {
 					fresh, pairs = append(fresh, i), append(pairs, q.pair)

@@ -148,7 +148,7 @@ func AUC(outcomes []Outcome) float64 {
 // resamples is enough for the ends of a 95% interval to be steady to a few tenths of a point.
 const resamples = 1000
 
-// Interval is a 95% bootstrap interval of a measure, drawing whole sources. It is the same on every run.
+// Interval is a 95% bootstrap interval of a measure, drawing whole sources.
 func Interval(outcomes []Outcome, measure Measure) (low, high float64) {
 	var sources [][]Outcome
 	position := map[string]int{}
@@ -159,15 +159,26 @@ func Interval(outcomes []Outcome, measure Measure) (low, high float64) {
 		}
 		sources[at] = append(sources[at], o)
 	}
-	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // Seeded, so that a report can be reproduced.
-	var figures []float64
-	var drawn []Outcome
-	for range resamples {
-		drawn = drawn[:0]
-		for range sources {
-			drawn = append(drawn, sources[random.IntN(len(sources))]...)
+	var pooled []Outcome
+	return Bootstrap(sources, func(drawn [][]Outcome) float64 {
+		pooled = pooled[:0]
+		for _, source := range drawn {
+			pooled = append(pooled, source...)
 		}
-		if figure := measure(drawn); !math.IsNaN(figure) {
+		return measure(pooled)
+	})
+}
+
+// Bootstrap is a 95% interval of a statistic over independent units. It is the same on every run.
+func Bootstrap[T any](units []T, statistic func([]T) float64) (low, high float64) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var figures []float64
+	drawn := make([]T, len(units))
+	for range resamples {
+		for i := range drawn {
+			drawn[i] = units[random.IntN(len(units))]
+		}
+		if figure := statistic(drawn); !math.IsNaN(figure) {
 			figures = append(figures, figure)
 		}
 	}

@@ -41,7 +41,7 @@ type Range struct {
 func ReadFile(path string) ([]Row, error) { return readFile(path, label) }
 
 func readFile[T any](path string, convert func(input.Row) (T, error)) ([]T, error) {
-	file, err := os.Open(path) //nolint:gosec // The user names the file.
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -137,7 +137,7 @@ func (c *Corpus) buildIndex() {
 	c.postings = make([]posting, 1, c.words+1) // Posting 0 ends every list.
 	c.slots = make([]int32, len(c.entries))
 	for i, e := range c.entries {
-		at := int32(i) //nolint:gosec // Events are far below 2 GB.
+		at := int32(i)
 		for _, w := range e.Words {
 			if w.Content() {
 				c.post(w.Stem, at)
@@ -154,7 +154,7 @@ func (c *Corpus) post(stem lex.Stem, at int32) {
 	if list.count > 0 && c.postings[list.last].entry == at {
 		return
 	}
-	c.index[stem] = postingList{int32(len(c.postings)), list.count + 1} //nolint:gosec // As above.
+	c.index[stem] = postingList{int32(len(c.postings)), list.count + 1}
 	c.postings = append(c.postings, posting{at, list.last})
 }
 

@@ -164,7 +164,7 @@ func (c *Corpus) gather(hits []Hit, stem lex.Stem, term Terms) []Hit {
 		e := c.postings[at].entry
 		if c.slots[e] == 0 {
 			hits = append(hits, c.hit(int(e)))
-			c.slots[e] = int32(len(hits)) //nolint:gosec // At most commonPostings for each word.
+			c.slots[e] = int32(len(hits))
 		}
 		hits[c.slots[e]-1].Own |= term
 	}

@@ -70,7 +70,7 @@ func Append(dst []Word, text string) []Word {
 		}
 		end := wordEnd(text, i, r, size)
 		entry := lookUp(text[i:end])
-		w := Word{Start: int32(i), End: int32(end), Stem: entry.stem, Class: entry.class} //nolint:gosec // Events are far below 2 GB.
+		w := Word{Start: int32(i), End: int32(end), Stem: entry.stem, Class: entry.class}
 		if w.Is(Negator) && w.Is(Capital) && numbered(text[end:]) { // "No. 4"
 			w.Class &^= Negator
 		}

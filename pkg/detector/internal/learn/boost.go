@@ -70,14 +70,14 @@ type grower struct {
 func newGrower(b Boosting, examples []Example) *grower {
 	g := &grower{
 		Boosting: b, examples: examples, moments: make([]moments, len(examples)),
-		random: rand.New(rand.NewPCG(1, 2)), //nolint:gosec // Seeded, so that a fit can be reproduced.
+		random: rand.New(rand.NewPCG(1, 2)),
 	}
 	for feature := range examples[0].Features {
 		cuts := quantiles(examples, feature)
 		column := make([]uint8, len(examples))
 		for i, e := range examples {
 			bin, _ := slices.BinarySearch(cuts, e.Features[feature])
-			column[i] = uint8(bin) //nolint:gosec // Below bins.
+			column[i] = uint8(bin)
 		}
 		g.cuts, g.binned = append(g.cuts, cuts), append(g.binned, column)
 	}
@@ -110,7 +110,7 @@ func (g *grower) grow(logits []float32) Forest {
 			p := Sigmoid(logits[i])
 			m := moments{e.Weight * (p - e.target()), e.Weight * p * (1 - p)}
 			g.moments[i], total = m, moments{total.gradient + m.gradient, total.hessian + m.hessian}
-			rows = append(rows, int32(i)) //nolint:gosec // Far fewer than 2^31 rows fit in memory.
+			rows = append(rows, int32(i))
 		}
 	}
 	g.features = g.random.Perm(len(g.cuts))[:max(1, int(g.FeatureShare*float64(len(g.cuts))))]
@@ -137,7 +137,7 @@ func (g *grower) divide(node int, rows []int32, total moments, within bounds) {
 		g.divide(2*node+1, nil, total, within)
 		return
 	}
-	g.tree.Feature[node], g.tree.Cut[node] = uint8(best.feature), g.cuts[best.feature][best.bin] //nolint:gosec // Rows are narrow.
+	g.tree.Feature[node], g.tree.Cut[node] = uint8(best.feature), g.cuts[best.feature][best.bin]
 	column, lefts := g.binned[best.feature], 0
 	for i, row := range rows {
 		if int(column[row]) <= best.bin {

@@ -15,7 +15,7 @@ type draft struct {
 func (d *draft) quote(response string, at text.Range) {
 	d.text += response[at.Start:at.End]
 	for i := at.Start; i < at.End; i++ {
-		d.origin = append(d.origin, int32(i)) //nolint:gosec // Events are far below 2 GB.
+		d.origin = append(d.origin, int32(i))
 	}
 }
 
@@ -42,7 +42,7 @@ func plain(response string, at text.Range) draft {
 	keep := func(start, end int) {
 		marked.WriteString(response[start:end])
 		for i := start; i < end; i++ {
-			origin = append(origin, int32(i)) //nolint:gosec // Events are far below 2 GB.
+			origin = append(origin, int32(i))
 		}
 	}
 	from := at.Start

@@ -36,7 +36,7 @@ type planter struct {
 }
 
 func plantErrors(items []*Item, count int) []eval.Row {
-	p := planter{Rand: rand.New(rand.NewPCG(3, 4))} //nolint:gosec // Seeded, so that a fit can be reproduced.
+	p := planter{Rand: rand.New(rand.NewPCG(3, 4))}
 	bySource := map[string][]sentence{}
 	for _, it := range items {
 		for i := range it.Scores {

@@ -77,7 +77,7 @@ func (f *fitter) reading(ctx context.Context, pair model.Pair) (*model.Reading, 
 	path := filepath.Join(f.Cache, hex.EncodeToString(sum[:16]))
 	var k kept
 	// A file that a kill cut short fails to decode, and is written again.
-	if data, err := os.ReadFile(path); err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(&k) != nil { //nolint:gosec // The name is a hash.
+	if data, err := os.ReadFile(path); err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(&k) != nil {
 		readings, err := f.Classifier.Read(ctx, []model.Pair{pair})
 		if err != nil {
 			return nil, err

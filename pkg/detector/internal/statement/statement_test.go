@@ -1,0 +1,102 @@
+package statement_test
+
+import (
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"plumbline/pkg/detector/internal/statement"
+	"plumbline/pkg/evidence"
+	"plumbline/pkg/record"
+	"plumbline/pkg/stage/sentencize"
+	"plumbline/pkg/text"
+)
+
+func read(question, response string) (answer statement.Answer, statements string) {
+	answer = statement.Read(&record.Event{Question: question, Response: response}, sentencize.Claims(response), text.NewIndex(response))
+	var texts []string
+	for _, s := range answer.Statements {
+		texts = append(texts, s.Text)
+	}
+	return answer, strings.Join(texts, " | ")
+}
+
+func TestTalkIsNoStatement(t *testing.T) {
+	for _, response := range []string{
+		"", "Hi Dana!", "Thanks for choosing Acme.", "Great question! I hope that helps.", "Have a lovely weekend!",
+		"Let me know if you need anything else.", "Which plan do you mean?", "I looked through the documents for you.",
+		`{"name": "find_order", "arguments": {"id": 7}}`, "<tool_call>\n{\"name\": \"search\", \"arguments\": {}}\n</tool_call>", `get_weather(city="Oslo")`,
+	} {
+		if answer, got := read("", response); got != "" || answer.Declines {
+			t.Errorf("%q gave %q, declines %v", response, got, answer.Declines)
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for _, response := range []string{
+		"The provided documents don't say whether there is a sauna.", "I'm sorry, but I couldn't find that information.",
+		"There is no information about parking in the context.", "The opening hours are not mentioned.", "I don't know.",
+		"Unable to answer based on the given passages.", "I can't tell from these sources. You may want to ask the front desk.",
+		"The sources do not support an answer to this question.",
+	} {
+		if answer, got := read("", response); got != "" || !answer.Declines {
+			t.Errorf("%q gave %q, declines %v", response, got, answer.Declines)
+		}
+	}
+}
+
+func TestWhatIsChecked(t *testing.T) {
+	for _, c := range [][3]string{
+		{"", "The documents don't mention pets, but the gym has a sauna.", "the gym has a sauna."},
+		{"", "According to the passages, **refunds** take a week [2].", "refunds take a week."},
+		{"", "The policy does not cover floods.", "The policy does not cover floods."},
+		{"", "Support is free.", "Support is free."},
+		{"", "Happy hour starts early on Fridays.", "Happy hour starts early on Fridays."},
+		{"", "Thanks to its steel frame, the bike is strong.", "Thanks to its steel frame, the bike is strong."},
+		{"", "Enjoy free breakfast every day.", "Enjoy free breakfast every day."},
+		{"", "I can confirm that the pool is heated.", "the pool is heated."},
+		{"", "Here are the prices:\n\n| Item | Price |\n|---|---|\n| Towel | $2 |", "Towel, Price: $2"},
+		{"", "## Steps\n\nStep 1: Remove the cover.", "Remove the cover."},
+		{"", "The Alder tent sleeps three people. It weighs 2 kg.", "The Alder tent sleeps three people. | The Alder tent weighs 2 kg."},
+		{"", "The Bay Hotel has a pool. It is heated.", "The Bay Hotel has a pool. | It is heated."},
+		{"", `The claim "the pan is made of glass" is false.`, "It is not true that the pan is made of glass"},
+		{"Did it open in 1965?", "No, it opened in 1987, not 1965.", "it opened in 1987"},
+		{"Is lunch included?", "Yes.", "lunch is included."},
+		{"Can gift cards be returned?", "No", "It is not true that gift cards can be returned."},
+		{"How many talks are on the list?", "42", "42 talks are on the list."},
+		{"Who designed the bridge?", "Norcott Studio.", "Norcott Studio designed the bridge."},
+		{"Where is the forum held?", "Bergen", "the forum is held in Bergen."},
+	} {
+		if _, got := read(c[0], c[1]); got != c[2] {
+			t.Errorf("%q after %q gave %q, want %q", c[1], c[0], got, c[2])
+		}
+	}
+}
+
+func TestALongSentenceIsReadWhole(t *testing.T) {
+	response := strings.Repeat("the shelf holds red boxes, ", 200) + "and one zebra"
+	answer, got := read("", response)
+	if len(answer.Statements) < 10 || strings.ReplaceAll(got, " | ", "") != response {
+		t.Errorf("%d statements do not add up to the response", len(answer.Statements))
+	}
+}
+
+func TestStatementsPointIntoTheirClaims(t *testing.T) {
+	piece := rapid.SampledFrom(strings.Split(`Yes/No/, /. /? /: /It /is /not /The Alder tent /sleeps /how many /what /Step 1/[1]/passage 2 /**/"/ false/`+
+		"\n/| /---/- /I /can /that /but /documents /say /書/é/myth /Sorry/for ", "/"))
+	rapid.Check(t, func(t *rapid.T) {
+		question, response := strings.Join(rapid.SliceOfN(piece, 0, 6).Draw(t, "question"), ""), strings.Join(rapid.SliceOf(piece).Draw(t, "response"), "")
+		answer, _ := read(question, response)
+		for _, s := range answer.Statements {
+			claim := answer.Ranges[s.Claim]
+			if at, own := s.Origin(0, len(s.Text)); own && (at.Start < claim.Start || at.End > claim.End || at.Start >= at.End) {
+				t.Fatalf("%q comes from %v, outside its claim %v", s.Text, at, claim)
+			}
+			if len(s.Words) == 0 || len(s.Words) > 4*evidence.MostTerms {
+				t.Fatalf("%q has %d words", s.Text, len(s.Words))
+			}
+		}
+	})
+}
