@@ -17,12 +17,12 @@ import (
 
 const (
 	configFile    = "config.json"
-	tokenizerFile = "tokenizer.json"
+	tokenizerFile = "tokenizer.json" //nolint:gosec // not a secret token
 	weightsFile   = "model.safetensors"
 )
 
 // defaultChecksums pins the files of DefaultName at defaultRevision.
-var defaultChecksums = map[string]string{
+var defaultChecksums = map[string]string{ //nolint:gosec // checksums, not credentials
 	configFile:    "a6c616d6dabeacf90fd0e776c741d3f0f30a05533ccf0bd3b5b62e94cfaa8d57",
 	tokenizerFile: "05402ffae6dd382a8491b1d29bfc139bec5d332662e86a026f433ce54c25c202",
 	weightsFile:   "06d6fd89edd4f97816831626daafbdb0b029cf63bae8edc0bccab1d64e2e7707",
