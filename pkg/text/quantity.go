@@ -70,6 +70,10 @@ type Quantity struct {
 	unit *unit
 	// unitAt is where the unit is written. It is empty where the unit comes from the other end of a range.
 	unitAt Range
+	// sharesUnit marks both ends of a range that writes its unit once.
+	sharesUnit bool
+	// rangeTo is how far Value lies below the other end of its range, or above it if negative.
+	rangeTo float64
 	// digitsEnd is where the multiplier starts, and scale is what that multiplies by.
 	digitsEnd int
 	scale     float64

@@ -1,6 +1,7 @@
 package text_test
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -165,6 +166,30 @@ func TestRestate(t *testing.T) {
 		start, end, replacement := text.Restate(c.claim, first(t, c.claim), c.source, first(t, c.source))
 		if got := c.claim[:start] + replacement + c.claim[end:]; got != c.want || replacement != c.replacement {
 			t.Errorf("%q from %q: got %q by %q, want %q by %q", c.claim, c.source, got, replacement, c.want, c.replacement)
+		}
+	}
+}
+
+func TestRestateSpoilsNoRange(t *testing.T) {
+	for _, c := range []struct {
+		claim        string
+		end          int
+		source, want string // want is empty for no edit
+	}{
+		{"10-15 minutes", 0, "2 hours", ""},
+		{"10-15 minutes", 1, "2 hours", ""},
+		{"$10-15", 0, "€5", ""},
+		{"10-15 minutes", 0, "120 minutes", ""},
+		{"between 10 and 15 days", 1, "10 days", ""},
+		{"10-15 minutes", 0, "5 minutes", "5-15 minutes"},
+		{"10-15 minutes", 1, "20 minutes", "10-20 minutes"},
+		{"3-5 days", 0, "7-10 days", "7-5 days"}, // until its other end is restated
+		{"2 x 3 cm", 0, "4 cm", "4 x 3 cm"},
+		{"10 minutes to 3 hours", 1, "2 days", "10 minutes to 2 days"},
+	} {
+		start, end, replacement := text.Restate(c.claim, text.Quantities(c.claim)[c.end], c.source, first(t, c.source))
+		if got := c.claim[:start] + replacement + c.claim[end:]; got != cmp.Or(c.want, c.claim) || (replacement == "") != (c.want == "") {
+			t.Errorf("%+v: got %q by %q", c, got, replacement)
 		}
 	}
 }

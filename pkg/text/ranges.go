@@ -58,8 +58,11 @@ func join(s string, a, b *Quantity) {
 		return
 	}
 	switch gap := strings.Trim(s[a.End:b.Start], " *"); gap {
-	case "-", "–", "—", "--", "to", "or", "until", "till", "through", "- to", "x", "×":
-		joinRange(a, b, gap != "or" && gap != "to")
+	case "-", "–", "—", "--", "to", "until", "till", "through", "- to":
+		joinRange(a, b, gap != "to")
+		orderRange(a, b)
+	case "or", "x", "×":
+		joinRange(a, b, gap != "or")
 	case "/":
 		if a.Kind == Year {
 			joinRange(a, b, true)
@@ -68,6 +71,7 @@ func join(s string, a, b *Quantity) {
 		switch {
 		case strings.EqualFold(wordBefore(s, a.Start-1), "between"):
 			joinRange(a, b, false)
+			orderRange(a, b)
 		case a.Kind == Date || b.Kind == Date:
 			next := wordAt(s, nextWord(s, b.End))
 			joinDays(a, b, next == "" || openWords.has(next))
@@ -99,9 +103,10 @@ func joinRange(a, b *Quantity, dashed bool) {
 	switch {
 	case bare && b.unit != nil && b.unitAt.Start >= b.NumberEnd:
 		a.setUnit(b.unit, Range{})
-		a.Loose = false
+		a.Loose, a.sharesUnit, b.sharesUnit = false, true, true
 	case a.Kind == Money && b.Kind == Number && b.Value > a.Value && (dashed || b.scale > 1):
 		b.setUnit(a.unit, Range{})
+		a.sharesUnit, b.sharesUnit = true, true
 	case b.Kind == Clock:
 		joinClocks(a, b)
 	case a.Kind == Year && b.Kind == Number && dashed && b.End-b.Start == 2:
@@ -113,6 +118,14 @@ func joinRange(a, b *Quantity, dashed bool) {
 	}
 	if b.Hedge == Exact && a.Hedge == About {
 		b.Hedge = About
+	}
+}
+
+// orderRange notes the width of a rising range of amounts. "From 10 to 15" may be a change and "2-3" a
+// score, but to take either for a range costs only an edit.
+func orderRange(a, b *Quantity) {
+	if a.Kind <= Duration && a.Kind == b.Kind && a.unit == b.unit && a.Value < b.Value {
+		a.rangeTo, b.rangeTo = b.Value-a.Value, a.Value-b.Value
 	}
 }
 

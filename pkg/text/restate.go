@@ -9,7 +9,12 @@ import (
 // Restate returns the smallest edit of claimText that gives claim the value of source, in the claim's
 // own format: "45 days" becomes "30 days", and "4 pm" against "14:00" becomes "2 pm". It keeps plurals,
 // "a" and "an" and hedges right, and leaves markdown alone. The quantities must come from the two texts.
+//
+// Where changing one end would spoil a range, the edit is empty: it replaces nothing by nothing.
 func Restate(claimText string, claim Quantity, sourceText string, source Quantity) (start, end int, replacement string) {
+	if spoilsRange(&claim, &source) {
+		return claim.Start, claim.Start, ""
+	}
 	r := restater{text: claimText, claim: claim, sourceText: sourceText, source: source}
 	switch {
 	case claim.Kind == Clock && source.Kind == Clock:
@@ -27,6 +32,19 @@ func Restate(claimText string, claim Quantity, sourceText string, source Quantit
 	}
 	r.article()
 	return r.start, r.end, r.replacement
+}
+
+// spoilsRange reports whether source's value would change the unit of claim's other end, or reach that end.
+// The latter is no harm if source is the same end of a range, whose other end can be restated too.
+func spoilsRange(claim, source *Quantity) bool {
+	if unitsDiffer(claim, source) {
+		return claim.sharesUnit
+	}
+	return claim.rangeTo != 0 && claim.rangeTo*source.rangeTo <= 0 && (source.Value-claim.Value)/claim.rangeTo >= 1
+}
+
+func unitsDiffer(a, b *Quantity) bool {
+	return a.unit != nil && b.unit != nil && a.unit != b.unit && !mayMean(a.unit, b.unit) && !mayMean(b.unit, a.unit)
 }
 
 // restater grows one edit out of changes to neighbouring words.
@@ -64,12 +82,8 @@ func (r *restater) put(start, end int, replacement string) {
 func (r *restater) amount() {
 	claim, source := &r.claim, &r.source
 	value, ownUnit := source.Value, claim.unitAt.End > 0
-	newUnit := claim.unit != nil && source.unit != nil && claim.unit != source.unit &&
-		!mayMean(claim.unit, source.unit) && !mayMean(source.unit, claim.unit)
+	newUnit := unitsDiffer(claim, source)
 	switch {
-	case newUnit && !ownUnit:
-		value, _ = convert(value, source.unit, claim.unit)
-		value, newUnit = math.Round(value*100)/100, false
 	case newUnit && (claim.unitAt.Start < claim.NumberStart || source.unitAt.Start < source.NumberStart) && source.unitAt.End > 0,
 		value < 0 && claim.Value >= 0 && claim.Start < claim.NumberStart,
 		claim.End > max(claim.NumberEnd, claim.unitAt.End) && claim.spelled,
