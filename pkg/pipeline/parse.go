@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -10,9 +9,8 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	yamlparser "github.com/goccy/go-yaml/parser"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"plumbline/internal/yamlfile"
 )
 
 const maxNameLength = 64
@@ -64,33 +62,22 @@ func Parse(file string, source []byte, kinds []Kind) (*Pipeline, error) {
 }
 
 func (p *parser) document(source []byte) (*ast.MappingNode, error) {
-	source, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), source)
+	bodies, err := yamlfile.Parse(p.file, source)
 	if err != nil {
-		return nil, fmt.Errorf("%s:1: %w", p.file, err)
+		return nil, err
 	}
-	// The YAML library counts a comment's CRLF as two lines.
-	parsed, err := yamlparser.ParseBytes(bytes.ReplaceAll(source, []byte("\r\n"), []byte("\n")), 0)
-	if err != nil {
-		return nil, p.yamlError(err)
-	}
-	var root *ast.MappingNode
-	for _, document := range parsed.Docs {
-		if document.Body == nil || document.Body.Type() == ast.DirectiveType {
-			continue
-		}
-		if root != nil {
-			return nil, p.errorAt(document.Body, "a second YAML document starts here; a file holds one pipeline")
-		}
-		var ok bool
-		if root, ok = document.Body.(*ast.MappingNode); !ok {
-			return nil, p.errorAt(document.Body, `expected the keys "name" and "stages"`)
-		}
-	}
-	if root == nil {
+	if len(bodies) == 0 {
 		return nil, fmt.Errorf(`%s:1: the file is empty; a pipeline needs "stages"`, p.file)
 	}
+	root, ok := bodies[0].(*ast.MappingNode)
+	if !ok {
+		return nil, p.errorAt(bodies[0], `expected the keys "name" and "stages"`)
+	}
+	if len(bodies) > 1 {
+		return nil, p.errorAt(bodies[1], "a second YAML document starts here; a file holds one pipeline")
+	}
 	if err := p.decoder.DecodeFromNode(root, new(any)); err != nil {
-		return nil, p.yamlError(err)
+		return nil, yamlfile.Locate(p.file, err)
 	}
 	return root, nil
 }
@@ -123,13 +110,6 @@ func nameFromFile(file string) string {
 
 func (p *parser) errorAt(node ast.Node, format string, args ...any) error {
 	return fmt.Errorf("%s:%d: %w", p.file, node.GetToken().Position.Line, fmt.Errorf(format, args...))
-}
-
-func (p *parser) yamlError(err error) error {
-	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
-		return fmt.Errorf("%s:%d: not valid YAML: %s", p.file, located.GetToken().Position.Line, located.GetMessage())
-	}
-	return fmt.Errorf("%s:1: not valid YAML: %w", p.file, err)
 }
 
 func keyOf(entry *ast.MappingValueNode) string { return entry.Key.GetToken().Value }

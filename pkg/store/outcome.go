@@ -1,15 +1,14 @@
 package store
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"time"
 
 	"github.com/google/uuid"
 
+	"plumbline/internal/plainjson"
 	"plumbline/pkg/record"
 )
 
@@ -75,8 +74,8 @@ func resultOutcome(rec *record.Record) (*outcome, error) {
 	case r.Role != record.RoleLive && r.Role != record.RoleShadow && r.Role != record.RoleReplay:
 		return nil, errors.New("the result's role is not live, shadow or replay")
 	}
-	resultJSON, resultErr := toJSON(r)
-	eventJSON, eventErr := toJSON(&rec.Event)
+	resultJSON, resultErr := plainjson.Marshal(r)
+	eventJSON, eventErr := plainjson.Marshal(&rec.Event)
 	if err := cmp.Or(resultErr, eventErr); err != nil {
 		return nil, err
 	}
@@ -88,7 +87,7 @@ func resultOutcome(rec *record.Record) (*outcome, error) {
 		Verdict: string(r.Verdict), Score: r.Score, Risk: string(r.Risk), Coverage: r.Coverage, Depth: string(r.Depth),
 		Question: rec.Event.Question, Response: rec.Event.Response, Corrected: r.Corrected, CorrectionError: r.CorrectionError,
 		Metrics: r.Metrics, LatencyMS: rec.Ready.Sub(rec.Received).Seconds() * 1000,
-		ResultJSON: resultJSON, EventJSON: eventJSON,
+		ResultJSON: string(resultJSON), EventJSON: string(eventJSON),
 	}
 	if r.Recheck != nil {
 		row.RecheckVerdict, row.RecheckScore = string(r.Recheck.Verdict), r.Recheck.Score
@@ -142,12 +141,4 @@ func clamp(t time.Time) time.Time {
 	default:
 		return t
 	}
-}
-
-func toJSON(value any) (string, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return string(bytes.TrimSpace(out.Bytes())), err
 }

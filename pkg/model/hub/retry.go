@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"plumbline/internal/pause"
 )
 
 const (
@@ -40,10 +42,8 @@ func (c *Client) retry(ctx context.Context, attempt func() error) error {
 		if failures == maxFailures {
 			return fmt.Errorf("%w (%d attempts, the last: %s)", ErrUnreachable, failures, failure.Error())
 		}
-		select {
-		case <-time.After(min(max(c.firstPause<<(failures-1), failure.pause), maxPause)):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := pause.For(ctx, min(max(c.firstPause<<(failures-1), failure.pause), maxPause)); err != nil {
+			return err
 		}
 	}
 }
