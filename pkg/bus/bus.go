@@ -19,8 +19,8 @@ var (
 // Message is what is published.
 type Message struct {
 	Topic string
-	// Key sends equal keys to one partition, on brokers that have partitions. It is not delivered,
-	// and never removes duplicates.
+	// Key is one line of text that travels beside Data. Equal keys go to one partition, on brokers
+	// that have partitions. It never removes duplicates.
 	Key  string
 	Data []byte
 }
@@ -28,7 +28,9 @@ type Message struct {
 // Delivery is a message as one group receives it.
 type Delivery struct {
 	Topic string
-	Data  []byte
+	// Key is the message's, unless Data left no room for it.
+	Key  string
+	Data []byte
 	// Position names the stored message. It is the same for every group and every redelivery, and
 	// is never used for another message, even after the broker's data has been wiped.
 	Position string

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"time"
+
+	"plumbline/internal/pause"
 )
 
 // Handler does the work on a batch and returns what must be published before the batch is
@@ -103,7 +105,7 @@ func (m *member) turn(ctx, work context.Context) {
 		held = held[finished:]
 	}
 	if m.Interval > 0 && bytes < ampleBytes && !m.behind(ctx) {
-		sleep(ctx, time.Until(next))
+		_ = pause.For(ctx, time.Until(next))
 	}
 }
 
@@ -165,7 +167,7 @@ func (m *member) handle(ctx context.Context, held []Delivery) ([]Delivery, []Mes
 // retry calls try until it succeeds or ctx ends.
 func (m *member) retry(ctx context.Context, action string, try func() error) error {
 	var logged time.Time
-	for pause := 50 * time.Millisecond; ctx.Err() == nil; pause = min(2*pause, time.Second) {
+	for backoff := 50 * time.Millisecond; ctx.Err() == nil; backoff = min(2*backoff, time.Second) {
 		err := try()
 		if err == nil {
 			return nil
@@ -175,7 +177,7 @@ func (m *member) retry(ctx context.Context, action string, try func() error) err
 			m.Log.Warn("could not "+action+"; trying again", "error", err)
 			logged = time.Now()
 		}
-		sleep(ctx, pause)
+		_ = pause.For(ctx, backoff)
 	}
 	return ctx.Err()
 }
@@ -184,18 +186,11 @@ func (m *member) retry(ctx context.Context, action string, try func() error) err
 func withGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
 	work, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() {
-		sleep(work, grace)
+		_ = pause.For(work, grace)
 		cancel()
 	})
 	return work, func() {
 		stop()
 		cancel()
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
 	}
 }

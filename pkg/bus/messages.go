@@ -1,14 +1,12 @@
 package bus
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
+	"plumbline/internal/plainjson"
 	"plumbline/pkg/record"
 )
 
@@ -38,13 +36,6 @@ func (t Topics) DeadLetter(letter record.DeadLetter) (Message, error) {
 // RecordMessage is the message that hands an unfinished record to a stage's topic.
 func RecordMessage(topic string, r *record.Record) (Message, error) {
 	return encode(topic, r.Event.Tenant, r.Event.ID, r)
-}
-
-// ID is derived from the delivery's position. It is the ID of an event that came without one,
-// and of a message that cannot be decoded.
-func (d Delivery) ID() string {
-	sum := sha256.Sum256([]byte(d.Position))
-	return hex.EncodeToString(sum[:16])
 }
 
 // Event decodes a delivery of the responses topic as a new record. Every group gets the same ID
@@ -98,22 +89,21 @@ func (d Delivery) DeadLetter() (record.DeadLetter, error) {
 
 // Bury makes the live dead letter for a delivery that stage gives up on.
 func (d Delivery) Bury(stage, reason string) record.DeadLetter {
+	tenant, id := d.Identity()
 	return record.DeadLetter{
-		ID: d.ID(), Time: d.Time.UTC(), Role: record.RoleLive,
+		ID: id, Tenant: tenant, Time: d.Time.UTC(), Role: record.RoleLive,
 		Topic: d.Topic, Stage: stage, Reason: reason, Payload: d.Data,
 	}
 }
 
 func encode(topic, tenant, id string, value any) (Message, error) {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false) // Escaping would make markup up to six times as long.
-	if err := encoder.Encode(value); err != nil {
+	data, err := plainjson.Marshal(value)
+	if err != nil {
 		return Message{}, fmt.Errorf("encode %q for %s: %w", id, topic, err)
 	}
-	message := Message{Topic: topic, Data: bytes.TrimSuffix(data.Bytes(), []byte("\n"))}
+	message := Message{Topic: topic, Data: data}
 	if id != "" {
-		message.Key = tenant + "/" + id
+		message.Key = key(tenant, id)
 	}
 	return message, nil
 }

@@ -52,3 +52,24 @@ func TestForeignMessagesAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestUndecodableMessageKeepsWhatIdentityItHas(t *testing.T) {
+	keyed, err := bus.Topics{}.Event(record.Event{Tenant: "a/b", ID: "c/d"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	position := bus.Delivery{}.ID()
+	for _, c := range []struct{ key, data, tenant, id string }{
+		{keyed.Key, "junk", "a/b", "c/d"},
+		{"someone/else", "junk", "", position},
+		{"", `{"response": 5, "id": 7, "tenant": "t"}`, "t", "7"},
+		{"", `{"id": "r-1"}`, "", "r-1"},
+		{"", `{"id": "r-1", "tenant": []}`, "", position},
+		{"", `{"id": "r-1", "response": "cut o`, "", position},
+		{"", "null", "", position},
+	} {
+		if letter := (bus.Delivery{Key: c.key, Data: []byte(c.data)}).Bury("", ""); letter.Tenant != c.tenant || letter.ID != c.id {
+			t.Errorf("%+v: got the tenant %q and the ID %q", c, letter.Tenant, letter.ID)
+		}
+	}
+}

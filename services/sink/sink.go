@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"plumbline/internal/pause"
 	"plumbline/pkg/bus"
 	"plumbline/pkg/store"
 )
@@ -109,9 +110,6 @@ func (s *Sink) expire(ctx context.Context) {
 		if err := s.store.Expire(ctx); err != nil && ctx.Err() == nil {
 			s.log.Warn("could not delete expired results; trying again in an hour", "error", err)
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(expireEvery):
-		}
+		_ = pause.For(ctx, expireEvery)
 	}
 }

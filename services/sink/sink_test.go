@@ -123,6 +123,18 @@ func TestEachEventCountsOnce(t *testing.T) {
 	r.settle([4]uint64{4, 2, 2, 0})
 }
 
+func TestCorruptedResultEndsItsEventUntilARetrySucceeds(t *testing.T) {
+	r := newRig(t)
+	corrupted := r.result("a")
+	corrupted.Data = corrupted.Data[:5]
+	r.must(r.bus.Publish(t.Context(), r.event("a"), corrupted))
+	r.settle([4]uint64{1, 0, 0, 1})
+
+	wrong := bus.Message{Topic: r.bus.Topics().Responses(), Data: []byte(`{"id": "b", "tenant": "acme", "response": 5}`)}
+	r.must(r.bus.Publish(t.Context(), wrong, r.result("a"), r.result("b")))
+	r.settle([4]uint64{2, 2, 0, 0})
+}
+
 func TestNothingIsAcknowledgedWhileTheStoreIsAway(t *testing.T) {
 	r := newRig(t)
 	r.away.Store(true)

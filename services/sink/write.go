@@ -16,7 +16,7 @@ func addReceived(batch *store.Batch, delivery bus.Delivery) error {
 	if r, err := delivery.Event(); err == nil {
 		batch.AddReceived(r.Event.Tenant, r.Event.ID)
 	} else {
-		batch.AddReceived("", delivery.ID()) // The worker makes it a dead letter with this id.
+		batch.AddReceived(delivery.Identity()) // The worker gives its dead letter the same.
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"plumbline/internal/pause"
 	"plumbline/pkg/bus"
 	"plumbline/pkg/pipeline"
 	"plumbline/pkg/record"
@@ -115,7 +116,7 @@ func (p *processor) advance(ctx context.Context, jobs []job, first, last int) ([
 
 // runHop tries the records that fail again after each pause, and then lets the failure stand.
 func (p *processor) runHop(ctx context.Context, hop int, records []*record.Record) error {
-	for _, pause := range retryPauses {
+	for _, backoff := range retryPauses {
 		failures, err := p.runner.TryHop(ctx, hop, records)
 		if err != nil {
 			return err
@@ -130,10 +131,8 @@ func (p *processor) runHop(ctx context.Context, hop int, records []*record.Recor
 			return nil
 		}
 		p.metrics.retries.WithLabelValues(p.runner.Hops[hop].Name).Add(float64(len(records)))
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
+		if err := pause.For(ctx, backoff); err != nil {
+			return err
 		}
 	}
 	return p.runner.RunHop(ctx, hop, records)

@@ -56,6 +56,19 @@ func TestUndecodableMessagesBecomeDeadLetters(t *testing.T) {
 	}
 }
 
+func TestRecordCorruptedBetweenStagesEndsItsEvent(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, t.TempDir(), jetstream.Options{})
+	r.work(threeHops, worker.Settings{})
+	message, err := bus.RecordMessage(r.Topics().Stage("three", "mend"), &record.Record{Event: record.Event{Tenant: "acme", ID: "r-1"}})
+	must(t, err)
+	message.Data = message.Data[:5]
+	must(t, r.Publish(t.Context(), message))
+	if letter := r.letters(1)[0]; letter.Tenant != "acme" || letter.ID != "r-1" {
+		t.Errorf("got %+v, want the record's tenant and ID", letter)
+	}
+}
+
 func TestSizeLimitOfAnEvent(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, t.TempDir(), jetstream.Options{})

@@ -28,6 +28,7 @@ func Run(t *testing.T, start func(t *testing.T) Broker) {
 		"EveryGroupGetsEveryMessage":     everyGroupGetsEveryMessage,
 		"MembersShareTheWork":            membersShareTheWork,
 		"EqualMessagesStayApart":         equalMessagesStayApart,
+		"KeysAreDelivered":               keysAreDelivered,
 		"FetchKeepsItsLimit":             fetchKeepsItsLimit,
 		"FetchEndsWithItsContext":        fetchEndsWithItsContext,
 		"UnfinishedWorkReturns":          unfinishedWorkReturns,

@@ -54,6 +54,16 @@ func equalMessagesStayApart(t *testing.T, broker Broker) {
 	}
 }
 
+func keysAreDelivered(t *testing.T, broker Broker) {
+	b := connect(t, broker)
+	message, err := b.Topics().Event(record.Event{Tenant: " a/\"é\": ", ID: "b\r\nc "})
+	must(t, err)
+	must(t, b.Publish(t.Context(), message))
+	if got := take(t, joinWorkers(t, b), 1)[0]; got.Key != message.Key {
+		t.Errorf("got the key %q, want %q", got.Key, message.Key)
+	}
+}
+
 func fetchKeepsItsLimit(t *testing.T, broker Broker) {
 	b := connect(t, broker)
 	submit(t, b, numbered(10)...)

@@ -15,6 +15,7 @@ import (
 )
 
 const (
+	keyHeader      = "Plumbline-Key"
 	confirmTimeout = 10 * time.Second
 	// A window of messages is sent before any confirmation is awaited.
 	windowMessages = 512
@@ -54,7 +55,7 @@ func (b *Bus) publishWindow(ctx context.Context, window []bus.Message) (unconfir
 	futures := make([]natsjs.PubAckFuture, len(window))
 	errs := make([]error, len(window))
 	for i, message := range window {
-		futures[i], errs[i] = b.js.PublishAsync(message.Topic, message.Data)
+		futures[i], errs[i] = b.js.PublishMsgAsync(b.wrap(message))
 	}
 	for i, message := range window {
 		if errs[i] == nil {
@@ -70,6 +71,15 @@ func (b *Bus) publishWindow(ctx context.Context, window []bus.Message) (unconfir
 		first = cmp.Or(first, fmt.Errorf("publish to %s: %w", message.Topic, classify(errs[i])))
 	}
 	return unconfirmed, first
+}
+
+// wrap puts the key in a header. The server counts headers as payload, so the largest messages go without.
+func (b *Bus) wrap(message bus.Message) *nats.Msg {
+	wrapped := &nats.Msg{Subject: message.Topic, Data: message.Data, Header: nats.Header{keyHeader: {message.Key}}}
+	if message.Key == "" || wrapped.Size() > b.MaxMessage() {
+		wrapped.Header = nil
+	}
+	return wrapped
 }
 
 // classify wraps a refusal in the bus's error for it.

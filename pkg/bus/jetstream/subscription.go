@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
+	"plumbline/internal/pause"
 	"plumbline/pkg/bus"
 )
 
@@ -112,7 +113,7 @@ func (s *subscription) hold(message natsjs.Msg) (bus.Delivery, int, error) {
 	s.held[position] = message
 	s.mu.Unlock()
 	return bus.Delivery{
-		Topic: message.Subject(), Data: message.Data(), Position: position,
+		Topic: message.Subject(), Key: message.Headers().Get(keyHeader), Data: message.Data(), Position: position,
 		Time: meta.Timestamp, Attempt: int(min(meta.NumDelivered, 1<<30)),
 	}, int(min(meta.NumPending, 1<<30)), nil
 }
@@ -134,10 +135,7 @@ func (s *subscription) awaitCounted(ctx context.Context, batch []bus.Delivery) {
 		s.bus.recovering.Add(1)
 	}
 	if s.bus.recovering.Load() > 0 {
-		select {
-		case <-ctx.Done():
-		case <-time.After(stateFlush):
-		}
+		_ = pause.For(ctx, stateFlush)
 	}
 }
 
