@@ -38,12 +38,16 @@ var fieldParts = map[string]Part{
 
 // fieldValues holds the fields that have few values, so that a misspelt one is not just never equal.
 var fieldValues = map[string][]string{
-	"verdict": {
-		string(record.Supported), string(record.Hallucinated), string(record.Abstained),
-		string(record.NoClaims), string(record.Unverifiable), string(record.Error),
-	},
-	"risk": {string(record.RiskLow), string(record.RiskMedium), string(record.RiskHigh)},
-	"role": {string(record.RoleLive), string(record.RoleShadow), string(record.RoleReplay)},
+	"verdict": texts(record.Verdicts()...),
+	"risk":    texts(record.RiskLow, record.RiskMedium, record.RiskHigh),
+	"role":    texts(record.RoleLive, record.RoleShadow, record.RoleReplay),
+}
+
+func texts[T ~string](values ...T) (all []string) {
+	for _, value := range values {
+		all = append(all, string(value))
+	}
+	return all
 }
 
 // recordFields finds each field in a record.Record, and recordTypes gives its type.

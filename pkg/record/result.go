@@ -72,6 +72,11 @@ const (
 	Error Verdict = "error"
 )
 
+// Verdicts lists every verdict, in the order in which reports give them.
+func Verdicts() []Verdict {
+	return []Verdict{Supported, Hallucinated, Abstained, NoClaims, Unverifiable, Error}
+}
+
 // Risk is Score in three steps: low below the threshold, high from 0.8, else medium.
 type Risk string
 

@@ -22,10 +22,10 @@ type Stats struct {
 
 // Stats counts live traffic. If tenant is not nil, it counts that tenant's alone.
 func (s *Store) Stats(ctx context.Context, tenant *string) (Stats, error) {
-	stats := Stats{Verdicts: map[record.Verdict]uint64{
-		record.Supported: 0, record.Hallucinated: 0, record.Abstained: 0,
-		record.NoClaims: 0, record.Unverifiable: 0, record.Error: 0,
-	}}
+	stats := Stats{Verdicts: map[record.Verdict]uint64{}}
+	for _, verdict := range record.Verdicts() {
+		stats.Verdicts[verdict] = 0
+	}
 	// Both counts must start at the same moment, or an event that expired between them would be in only one.
 	start, err := s.retentionStart(ctx)
 	if err != nil {

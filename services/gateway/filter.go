@@ -36,8 +36,7 @@ func parseFilter(query url.Values) (store.Filter, error) {
 	}
 	err := cmp.Or(
 		parseChoice(query, "role", &f.Role, record.RoleLive, record.RoleShadow, record.RoleReplay),
-		parseChoice(query, "verdict", &f.Verdict, record.Supported, record.Hallucinated, record.Abstained,
-			record.NoClaims, record.Unverifiable, record.Error),
+		parseChoice(query, "verdict", &f.Verdict, record.Verdicts()...),
 		parseChoice(query, "risk", &f.Risk, record.RiskLow, record.RiskMedium, record.RiskHigh),
 		parseTime(query, "from", &f.From),
 		parseTime(query, "to", &f.To),

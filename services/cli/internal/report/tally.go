@@ -54,9 +54,7 @@ func (t *Tally) Rate() (rate float64, measured bool) {
 // Summary gives the counts, the hallucination rate and the share of rows that the rate leaves out.
 func (t *Tally) Summary(pipeline string, took time.Duration) string {
 	var counts []string
-	for _, verdict := range []record.Verdict{
-		record.Supported, record.Hallucinated, record.Abstained, record.NoClaims, record.Unverifiable, record.Error,
-	} {
+	for _, verdict := range record.Verdicts() {
 		if n := t.verdicts[verdict]; n > 0 {
 			counts = append(counts, fmt.Sprintf("%d %s", n, verdict))
 		}
