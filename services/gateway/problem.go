@@ -1,10 +1,10 @@
 package gateway
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
+
+	"plumbline/internal/plainjson"
 )
 
 // problem is a refusal, and its body.
@@ -43,11 +43,5 @@ func unavailable(part string, err error) *problem {
 func writeJSON(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", mediaJSON)
 	w.WriteHeader(status)
-	_ = newEncoder(w).Encode(body) // It fails only when the client has gone.
-}
-
-func newEncoder(w io.Writer) *json.Encoder {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder
+	_ = plainjson.NewEncoder(w).Encode(body) // It fails only when the client has gone.
 }

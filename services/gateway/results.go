@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"plumbline/internal/plainjson"
 	"plumbline/pkg/store"
 )
 
@@ -42,7 +43,7 @@ func (g *Gateway) export(w http.ResponseWriter, r *http.Request) error {
 	w.Header().Set("Content-Type", mediaLines)
 	client := &exportClient{w: w}
 	buffer := bufio.NewWriterSize(client, 64<<10)
-	encoder := newEncoder(buffer)
+	encoder := plainjson.NewEncoder(buffer)
 	err = g.store.Export(r.Context(), filter, func(stored *store.Stored) error { return encoder.Encode(stored) })
 	if err == nil {
 		err = buffer.Flush()

@@ -15,9 +15,6 @@ const (
 	sinkPoll = 15 * time.Millisecond
 )
 
-// Stats is what /v1/stats answers for all tenants.
-func (g *Gateway) Stats(ctx context.Context) (store.Stats, error) { return g.count(ctx, nil) }
-
 func (g *Gateway) stats(w http.ResponseWriter, r *http.Request) error {
 	stats, err := g.count(r.Context(), tenantFilter(r.URL.Query()))
 	if err != nil {
