@@ -42,7 +42,7 @@ hallucination rate is above --fail-above.`,
 		Args: oneEventFile,
 		RunE: func(cmd *cobra.Command, args []string) error { return options.run(cmd, args[0]) },
 	}
-	addPipelineFlag(cmd, &options.pipeline)
+	cmd.Flags().StringVar(&options.pipeline, "pipeline", "", pipelineUsage())
 	cmd.Flags().Var(&options.format, "format", "text, json, or auto for text on a terminal and json elsewhere")
 	cmd.Flags().Var(&options.failAbove, "fail-above", "exit 1 if the hallucination rate is above this, such as 0.05 or 5%")
 	return cmd
@@ -76,11 +76,9 @@ func (o *checkOptions) run(cmd *cobra.Command, path string) error {
 func (o *checkOptions) checkFile(ctx context.Context, runner *pipeline.Runner, events *eventFile, stdout, stderr io.Writer) (*report.Tally, error) {
 	var tally report.Tally
 	writer := o.format.writer(stdout)
-	progressOut, clearLine := stderr, ""
+	progressOut := stderr
 	if terminalWidth(stdout) > 0 {
 		progressOut = io.Discard // The results themselves show progress.
-	} else if terminalWidth(stderr) > 0 {
-		clearLine = "\r\x1b[K"
 	}
 	task := progress.Start(progressOut, "Checking", events.total, "rows")
 	defer task.Done()
@@ -89,12 +87,12 @@ func (o *checkOptions) checkFile(ctx context.Context, runner *pipeline.Runner, e
 		task.Add(1)
 		if row.unread != nil {
 			tally.Unread++
-			fmt.Fprintf(stderr, "%s%s\n", clearLine, printable(events.name+": "+row.unread.Error()))
+			printOverProgress(stderr, events.name+": "+row.unread.Error())
 			return nil
 		}
 		tally.Add(&row.rec.Result)
 		if reason := report.Failure(&row.rec.Result); reason != "" && progressOut != io.Discard {
-			fmt.Fprintf(stderr, "%s%s\n", clearLine, printable(fmt.Sprintf("%s: line %d: %s", events.name, row.line, reason)))
+			printOverProgress(stderr, fmt.Sprintf("%s: line %d: %s", events.name, row.line, reason))
 		}
 		if err := writer.Write(row.rec, row.line); err != nil {
 			return fmt.Errorf("cannot write the results: %w", err)

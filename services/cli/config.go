@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"plumbline/pkg/bus"
-	"plumbline/pkg/pipeline"
 )
 
 // config is what the user can set by flag, by PLUMBLINE_* variable or in the YAML file.
@@ -43,9 +42,8 @@ func (s setting) flag() string     { return strings.ReplaceAll(s.key, "_", "-") 
 func (s setting) variable() string { return "PLUMBLINE_" + strings.ToUpper(s.key) }
 
 func (c *config) settings() []setting {
-	pipelineUsage := fmt.Sprintf("a YAML file, or a `NAME` among %s (default %s)", strings.Join(pipeline.BuiltIn(), ", "), pipeline.Default)
 	return []setting{
-		{"pipeline", &c.Pipeline, "", pipelineUsage, nil},
+		{"pipeline", &c.Pipeline, "", pipelineUsage(), nil},
 		{"data", &c.Data, defaultDataDir(), "`DIR` for the embedded bus and store", nil},
 		{"listen", &c.Listen, "127.0.0.1:8480", "`ADDRESS` of the HTTP API; port 0 picks one", checkAddress},
 		{"nats_listen", &c.NATSListen, "127.0.0.1:4222", "`ADDRESS` of the embedded NATS server; port 0 picks one", checkAddress},
@@ -120,6 +118,9 @@ func defaultDataDir() string {
 }
 
 func (c *config) busDir() string { return filepath.Join(c.Data, "bus") }
+
+// lockPath is the file that a running up holds locked.
+func (c *config) lockPath() string { return filepath.Join(c.Data, "up.lock") }
 
 func (c *config) topics() bus.Topics { return bus.Topics{Prefix: c.TopicPrefix} }
 

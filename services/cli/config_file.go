@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,7 +9,8 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
+
+	"plumbline/internal/yamlfile"
 )
 
 // fileValue is a setting's value in the file, and its place there as "file:line: key".
@@ -53,22 +52,17 @@ func configEntries(path string) ([]*ast.MappingValueNode, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the configuration: %w", err)
 	}
-	file, err := parser.ParseBytes(bytes.TrimPrefix(data, []byte("\uFEFF")), 0)
-	if fault, ok := errors.AsType[yaml.Error](err); ok && fault.GetToken() != nil {
-		return nil, fmt.Errorf("%s:%d: %s", path, fault.GetToken().Position.Line, fault.GetMessage())
-	}
+	bodies, err := yamlfile.Parse(path, data)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, err
 	}
 	var entries []*ast.MappingValueNode
-	for _, document := range file.Docs {
-		switch body := document.Body.(type) {
-		case nil:
-		case *ast.MappingNode:
-			entries = append(entries, body.Values...)
-		default:
+	for _, body := range bodies {
+		mapping, ok := body.(*ast.MappingNode)
+		if !ok {
 			return nil, fmt.Errorf("%s:%d: expected lines of the form key: value", path, body.GetToken().Position.Line)
 		}
+		entries = append(entries, mapping.Values...)
 	}
 	return entries, nil
 }

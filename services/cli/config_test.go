@@ -64,6 +64,7 @@ func TestConfigFaultsNameTheirPlace(t *testing.T) {
 	for text, want := range map[string]string{ //nolint:gosec // The password is made up.
 		"data: d\nnats-listen: a:1": `c.yaml:2: unknown key "nats-listen"; the keys are`,
 		"\nlisten: 8480":            `c.yaml:2: listen: "8480" is not a host and port`,
+		"# a\r\n# b\r\nlisten: x":   "c.yaml:3: listen:",
 		"retention: 3 weeks":        "c.yaml:1: retention:",
 		"topic_prefix: a.*":         "c.yaml:1: topic_prefix:",
 		"bus: amqp://u:secret@h":    "c.yaml:1: bus: the bus must be a URL that starts with nats://",

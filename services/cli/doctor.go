@@ -17,6 +17,7 @@ import (
 	"plumbline/pkg/native"
 	"plumbline/pkg/pipeline"
 	"plumbline/pkg/stage"
+	"plumbline/services/cli/internal/report"
 )
 
 // The room that each download takes while it is unpacked or prepared. That of a model is the default one's.
@@ -78,10 +79,8 @@ func runDoctor(cmd *cobra.Command) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case d.faults == 1:
-		return errors.New("found 1 fault")
-	case d.faults > 1:
-		return fmt.Errorf("found %d faults", d.faults)
+	case d.faults > 0:
+		return errors.New("found " + report.Count(d.faults, "fault"))
 	}
 	return nil
 }

@@ -71,7 +71,7 @@ func writableRoom(dir string) (int64, error) {
 
 // checkServers takes it that an up which is running on the data folder is what holds the ports.
 func (d *doctor) checkServers(ctx context.Context, cfg config) {
-	running := isLocked(filepath.Join(cfg.Data, "up.lock"))
+	running := isLocked(cfg.lockPath())
 	switch {
 	case running:
 		d.note("data folder", "%s is locked by a running up: to start another, stop it or pass another --data", cfg.Data)
@@ -99,17 +99,15 @@ func isLocked(path string) bool {
 }
 
 func (d *doctor) checkPort(ctx context.Context, subject, address, flag string, running bool) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-	switch inUse := errors.Is(err, unix.EADDRINUSE); {
+	listener, err := listen(ctx, address, flag)
+	switch {
 	case err == nil:
 		_ = listener.Close()
 		d.ok(subject, "%s is free", address)
-	case inUse && running:
+	case running && errors.Is(err, errInUse):
 		d.note(subject, "%s is in use, probably by the running up", address)
-	case inUse:
-		d.fault(subject, "%s is in use: stop the program that holds it, or choose another with %s", address, flag)
 	default:
-		d.fault(subject, "%v: choose another address with %s", err, flag)
+		d.fault(subject, "%v", err)
 	}
 }
 

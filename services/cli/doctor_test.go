@@ -98,7 +98,7 @@ func TestDoctorAsksForNothingThatTheSettingsDoWithout(t *testing.T) {
 func TestDoctorFindsNoFaultWithARunningUp(t *testing.T) {
 	wantOutput(t, []string{"pull", "--pipeline", "passthrough"}, 0, "ClickHouse is ready", "passthrough is ready")
 	data := t.TempDir()
-	lock := flock.New(filepath.Join(data, "up.lock"))
+	lock := flock.New((&config{Data: data}).lockPath())
 	if err := lock.Lock(); err != nil {
 		t.Fatal(err)
 	}

@@ -8,16 +8,13 @@ import (
 	"io"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"plumbline/pkg/model/hub"
 	"plumbline/pkg/pipeline"
 )
 
-// addPipelineFlag adds --pipeline. The name stays empty unless the user gives one.
-func addPipelineFlag(cmd *cobra.Command, name *string) {
-	cmd.Flags().StringVar(name, "pipeline", "", fmt.Sprintf("a YAML file, or one of %s (default %s)",
-		strings.Join(pipeline.BuiltIn(), ", "), pipeline.Default))
+// pipelineUsage describes --pipeline, which stays empty unless the user gives it.
+func pipelineUsage() string {
+	return fmt.Sprintf("a YAML file, or a `NAME` among %s (default %s)", strings.Join(pipeline.BuiltIn(), ", "), pipeline.Default)
 }
 
 // openPipeline loads a pipeline and opens its stages. An empty name means the default pipeline or,

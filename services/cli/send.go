@@ -11,7 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"plumbline/internal/pause"
 	"plumbline/pkg/progress"
+	"plumbline/services/cli/internal/report"
 )
 
 const (
@@ -83,13 +85,13 @@ func (s *sender) run(ctx context.Context, rate float64) error {
 	err := s.sendAll(ctx, rate, task)
 	task.Done()
 	if err == nil || s.sent > 0 {
-		fmt.Fprintf(s.stderr, "Sent %s to %s.\n", counted(s.sent, "event"), s.target)
+		fmt.Fprintf(s.stderr, "Sent %s to %s.\n", report.Count(s.sent, "event"), s.target)
 	}
 	switch {
 	case err != nil:
 		return err
 	case s.bad > 0:
-		return fmt.Errorf("%s of %s could not be sent", counted(s.bad, "row"), s.events.name)
+		return fmt.Errorf("%s of %s could not be sent", report.Count(s.bad, "row"), s.events.name)
 	case s.sent == 0:
 		return fmt.Errorf("%s holds no events", s.events.name)
 	}
@@ -147,7 +149,7 @@ func (s *sender) send(ctx context.Context, rows []outgoingRow) error {
 			return fmt.Errorf(`cannot reach %s (%w): start "plumbline up", or name another address with --to`, s.target, err)
 		}
 		s.explainWait(later)
-		if err := pause(ctx, cmp.Or(later.after, backoff)); err != nil {
+		if err := pause.For(ctx, cmp.Or(later.after, backoff)); err != nil {
 			return err
 		}
 		backoff = min(2*backoff, time.Second)
@@ -165,27 +167,12 @@ func (s *sender) patience() time.Duration {
 // explainWait is silent about a destination that has never answered, which soon gets an error instead.
 func (s *sender) explainWait(later *tryLater) {
 	if (later.after > 0 || s.sent > 0) && time.Since(s.told) > 30*time.Second {
-		s.note("Waiting to try again: " + later.Error())
+		printOverProgress(s.stderr, "Waiting to try again: "+later.Error())
 		s.told = time.Now()
 	}
 }
 
 func (s *sender) reject(err error) {
 	s.bad++
-	s.note(s.events.name + ": " + err.Error())
-}
-
-// note writes a line over the progress bar, if there is one.
-func (s *sender) note(line string) {
-	if terminalWidth(s.stderr) > 0 {
-		fmt.Fprint(s.stderr, "\r\x1b[K")
-	}
-	fmt.Fprintln(s.stderr, printable(line))
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	printOverProgress(s.stderr, s.events.name+": "+err.Error())
 }

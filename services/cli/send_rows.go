@@ -7,6 +7,7 @@ import (
 	"io"
 	"time"
 
+	"plumbline/internal/pause"
 	"plumbline/pkg/bus"
 	"plumbline/pkg/input"
 	"plumbline/pkg/record"
@@ -44,7 +45,7 @@ func paceRows(ctx context.Context, reader *input.Reader, rate float64) <-chan ou
 				if time.Since(due) > sendBatchWait {
 					due = time.Now()
 				}
-				_ = pause(ctx, time.Until(due))
+				_ = pause.For(ctx, time.Until(due))
 				due = due.Add(time.Duration(float64(time.Second) / rate))
 			}
 			select {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"plumbline/internal/pause"
 	"plumbline/pkg/native"
 	"plumbline/pkg/store"
 	"plumbline/pkg/store/embedded"
@@ -126,27 +126,7 @@ func reachEmbeddedStore(ctx context.Context, data string, stderr io.Writer) (dia
 		if try == 20 {
 			fmt.Fprintf(stderr, "Waiting for another plumbline command to finish with %s.\n", printable(data))
 		}
-		time.Sleep(100 * time.Millisecond)
+		_ = pause.For(ctx, 100*time.Millisecond)
 	}
 	return nil, nil, ctx.Err()
-}
-
-// printableLines passes whole lines through printable, so that no character is cut in two.
-type printableLines struct {
-	out  io.Writer
-	held []byte
-}
-
-func (p *printableLines) Write(data []byte) (int, error) {
-	p.held = append(p.held, data...)
-	if end := bytes.LastIndexByte(data, '\n'); end >= 0 {
-		return len(data), p.flush(len(p.held) - len(data) + end + 1)
-	}
-	return len(data), nil
-}
-
-func (p *printableLines) flush(n int) error {
-	_, err := io.WriteString(p.out, printable(string(p.held[:n])))
-	p.held = append(p.held[:0], p.held[n:]...)
-	return err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"plumbline/internal/pause"
 	"plumbline/pkg/bus"
 	"plumbline/services/gateway"
 	"plumbline/services/sink"
@@ -75,6 +76,7 @@ func (s *system) run(ctx context.Context, demo bool) error {
 	s.front.ready(api)
 	s.announce()
 
+	go limitMemory(storing)
 	group.Go(func() error { return writer.Run(storing) })
 	group.Go(func() error {
 		defer stopStoring()
@@ -99,7 +101,7 @@ func (s *system) awaitStored(ctx context.Context) {
 	for _, topic := range []string{s.bus.Topics().Results(), s.bus.Topics().Dead()} {
 		for {
 			lag, err := s.bus.Lag(ctx, topic, bus.GroupSink)
-			if err != nil || lag == 0 || pause(ctx, 20*time.Millisecond) != nil {
+			if err != nil || lag == 0 || pause.For(ctx, 20*time.Millisecond) != nil {
 				break
 			}
 		}
@@ -126,14 +128,4 @@ func (s *system) announce() {
   NATS      %s (events to %s, results on %s)
   Store     %s
 `, s.runner.Name, strings.Join(hops, " > "), s.front.url(), natsAt, topics.Responses(), topics.Results(), storeAt)
-}
-
-// pause returns early, with an error, if ctx ends.
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"plumbline/internal/pause"
 	"plumbline/pkg/record"
 	"plumbline/pkg/store"
 	"plumbline/services/cli/internal/demo"
@@ -27,7 +28,7 @@ func (s *system) runDemo(ctx context.Context, workers *worker.Worker) error {
 	events := demo.New(uint64(time.Now().UnixNano()))
 	var shown string
 	var shownAt time.Time
-	for pause(ctx, demoInterval) == nil {
+	for pause.For(ctx, demoInterval) == nil {
 		err := s.feedDemo(ctx, workers, events)
 		if err == nil && time.Since(shownAt) >= summaryInterval {
 			var stats store.Stats
@@ -38,7 +39,7 @@ func (s *system) runDemo(ctx context.Context, workers *worker.Worker) error {
 		}
 		if err != nil && ctx.Err() == nil {
 			slog.Warn("the demo is held up", "error", err)
-			_ = pause(ctx, summaryInterval)
+			_ = pause.For(ctx, summaryInterval)
 		}
 	}
 	return nil

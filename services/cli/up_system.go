@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"path/filepath"
 	"syscall"
 
 	"github.com/gofrs/flock"
@@ -77,7 +76,7 @@ func (s *system) lockData() error {
 	if s.Bus != "" && s.ClickHouse != "" {
 		return nil
 	}
-	lock := flock.New(filepath.Join(s.Data, "up.lock"))
+	lock := flock.New(s.lockPath())
 	locked, err := false, os.MkdirAll(s.Data, 0o700)
 	if err == nil {
 		locked, err = lock.TryLock()
@@ -92,10 +91,12 @@ func (s *system) lockData() error {
 	return nil
 }
 
+var errInUse = errors.New("is in use")
+
 func listen(ctx context.Context, address, flag string) (net.Listener, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("the address %s is in use: stop the program that has it, or choose another with %s (port 0 picks a free one)", address, flag)
+		return nil, fmt.Errorf("the address %s %w: stop the program that has it, or choose another with %s (port 0 picks a free one)", address, errInUse, flag)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot %w: choose another address with %s", err, flag)

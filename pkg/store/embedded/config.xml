@@ -1,7 +1,7 @@
 <!-- Written by Plumbline at each start. It sizes ClickHouse to share a small machine. -->
 <clickhouse>
     <background_pool_size>2</background_pool_size>
-    <background_merges_mutations_concurrency_ratio>2</background_merges_mutations_concurrency_ratio>
+    <background_merges_mutations_concurrency_ratio>1</background_merges_mutations_concurrency_ratio>
     <background_schedule_pool_size>4</background_schedule_pool_size>
     <background_common_pool_size>2</background_common_pool_size>
     <background_move_pool_size>1</background_move_pool_size>
@@ -17,6 +17,10 @@
         <min_rows_to_fsync_after_merge>1</min_rows_to_fsync_after_merge>
         <!-- Column statistics cost every merge and query more than they save here. -->
         <auto_statistics_types></auto_statistics_types>
+        <!-- A merge holds a block of each part that it reads, and a buffer for each column that it writes. -->
+        <max_parts_to_merge_at_once>8</max_parts_to_merge_at_once>
+        <merge_max_block_size_bytes>1048576</merge_max_block_size_bytes>
+        <max_compress_block_size>131072</max_compress_block_size>
         <old_parts_lifetime>30</old_parts_lifetime>
         <!-- ClickHouse requires these to fit the background pool. -->
         <number_of_free_entries_in_pool_to_execute_mutation>1</number_of_free_entries_in_pool_to_execute_mutation>

@@ -3,12 +3,12 @@ package report
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
 	"unicode"
 
+	"plumbline/internal/plainjson"
 	"plumbline/pkg/record"
 )
 
@@ -23,9 +23,7 @@ type JSON struct{ Out io.Writer }
 // Write escapes every character that could steer a terminal, also those that JSON allows as they are.
 func (j JSON) Write(rec *record.Record, _ int) error {
 	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(&rec.Result); err != nil {
+	if err := plainjson.NewEncoder(&line).Encode(&rec.Result); err != nil {
 		return err
 	}
 	text := line.Bytes()
