@@ -32,7 +32,7 @@ func TestFaultsAreNamedWithTheirLine(t *testing.T) {
 		"stages:\n- {stage: split, fuse: true}":    "2: fuse: joins a stage to the one before it",
 		"\ufeff# a\r\n# b\r\nstages:\r\n- x\r\n":   `4: unknown stage "x"; choose from split, judge`,
 		judge + "  lewel: 1":                       `4: judge has no setting "lewel"; did you mean "level"?`,
-		judge + "  wheen: true":                      `4: judge has no setting "wheen"; did you mean "when"?`,
+		judge + "  wheen: true":                    `4: judge has no setting "wheen"; did you mean "when"?`,
 		judge + "  mode: a\n  level: high":         `5: judge: expected a whole number, got "high"`,
 		judge + "  mode: a\n  level: -1":           "5: judge: level must not be negative",
 		judge + "  level:":                         "4: level: the value is missing",
