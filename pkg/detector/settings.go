@@ -21,8 +21,9 @@ const NoModel = "none"
 type Settings struct {
 	// Model is a hub name, a folder or NoModel. Empty is model.DefaultName.
 	Model string `yaml:"model"`
-	// Revision, Precision, Threads and Device are as in model.Spec.
+	// Revision, Format, Precision, Threads and Device are as in model.Spec.
 	Revision  string `yaml:"revision"`
+	Format    string `yaml:"format"`
 	Precision string `yaml:"precision"`
 	Threads   int    `yaml:"threads"`
 	Device    string `yaml:"device"`
@@ -87,7 +88,7 @@ func (s Settings) Models() []model.Spec {
 }
 
 func (s Settings) spec() model.Spec {
-	return model.Spec{Name: s.Model, Revision: s.Revision, Precision: s.Precision, Threads: s.Threads, Device: s.Device}
+	return model.Spec{Name: s.Model, Revision: s.Revision, Format: s.Format, Precision: s.Precision, Threads: s.Threads, Device: s.Device}
 }
 
 func (s Settings) multilingualSpec() model.Spec {

@@ -33,7 +33,7 @@ func search(e *record.Event, claim string) (corpus *evidence.Corpus, hits []evid
 func TestTheBestPassageIsPlainAndPointsToItsSource(t *testing.T) {
 	for name, c := range map[string]struct{ context, claim, plain, source string }{
 		"prose":     {"Été à Köln. The pool has six lanes. Caps are optional.", "The pool has 6 lanes", "The pool has six lanes.", "The pool has six lanes."},
-		"PDF":       {"The ﬁlter must be re-\nplaced every\n   spring.", "Replace the filter", "The filter must be replaced every spring.", "The ﬁlter must be re-\nplaced every\n   spring."},
+		"PDF":       {"The ﬁlter must be re-\nplaced by its owner every\n   spring.", "Replace the filter", "The filter must be replaced by its owner every spring.", "The ﬁlter must be re-\nplaced by its owner every\n   spring."},
 		"JSON":      {`{"név":"Ö","extras":{"giftWrap":false,"note":null}}`, "It has gift wrap", "extras gift Wrap: no", `"giftWrap":false`},
 		"Python":    {`Result: {'id': 7, 'late_fee': None, 'who': "O'Neil"}`, "The late fee", "late fee: unknown", `'late_fee': None`},
 		"JSON rows": {`[{"sku":"lamp","count":2},{"sku":"cord","count":1}]`, "One cord", "sku: cord, count: 1", `{"sku":"cord","count":1}`},
@@ -53,8 +53,8 @@ func TestTheBestPassageIsPlainAndPointsToItsSource(t *testing.T) {
 }
 
 func TestAPronounBringsItsAntecedent(t *testing.T) {
-	_, _, premise := search(event("The Birch tent sleeps six. It weighs 9 kg.", "The Alder tent sleeps two. It weighs 2 kg."), "The Alder tent weighs 2 kg")
-	if !strings.HasPrefix(premise, "The Alder tent sleeps two. It weighs 2 kg.") {
+	_, _, premise := search(event("The Birch tent sleeps six. It weighs 9 kg.", "The Alder tent sleeps four. It weighs 2 kg."), "The Alder tent weighs 2 kg")
+	if !strings.HasPrefix(premise, "The Alder tent sleeps four. It weighs 2 kg.") {
 		t.Errorf("premise: %q", premise)
 	}
 }
