@@ -11,7 +11,7 @@ PYTHON_SOURCE = $(shell find . -name '*.py' -not -path './bin/*' -not -path '*/.
 # Which benchmarks `make bench` runs, as a regular expression.
 BENCH ?= .
 
-.PHONY: build test bench lint lint-go lint-python
+.PHONY: build test bench bench-detection weights lint lint-go lint-python
 
 build:
 	go build -o plumbline .
@@ -25,6 +25,25 @@ bench: build
 	go test -p 1 -run '^$$' -bench '$(BENCH)' -benchmem -timeout 60m ./...
 	go run ./loadtest -binary ./plumbline -pipeline fast
 	go run ./loadtest -binary ./plumbline -pipeline detect-then-correct -probes 5 -events 20
+
+# The labelled sets, and a Python with torch and transformers for the peer (pip install --group goldens).
+DATA ?= ../shared/data
+PYTHON ?= python3
+PEER_ROWS ?= 48
+CASES := pkg/detector/testdata
+
+bench-detection:
+	go run ./loadtest/detection -cases $(CASES)/behaviour.jsonl -cases $(CASES)/behaviour_held_out.jsonl \
+		-speed $(DATA)/ragtruth.eval.jsonl.gz -python $(PYTHON) -peer-rows $(PEER_ROWS) -curve 0.12,0.25 -plot docs/accuracy-cpu.svg \
+		$(DATA)/ragtruth.eval.jsonl.gz $(DATA)/defacto.eval.jsonl.gz $(DATA)/summeval.jsonl.gz
+
+# Fits the shipped weights. The first run takes about 45 CPU-minutes, and a second one a few.
+READINGS ?= bin/readings
+
+weights:
+	go run . fit --fresh --plant 1200 --most-per-source 8 --readings $(READINGS) --out pkg/detector/weights.json.gz \
+		--share bump.jsonl.gz=0.15,summedits.jsonl.gz=0.25,refchecker_dolly.jsonl.gz=0.3,wice.jsonl.gz=0.3 \
+		$(patsubst %,$(DATA)/%.jsonl.gz,ragtruth.fit defacto.fit bump summedits refchecker_dolly wice)
 
 lint: lint-go lint-python
 

@@ -66,7 +66,7 @@ func (c *check) hasEvidence() bool {
 }
 
 // languageSample is how many bytes of a text tell its language.
-const languageSample = 1200
+const languageSample = 600
 
 func language(s string) text.Lang { return text.Language(s[:lex.Cut(s, languageSample)]) }
 

@@ -42,7 +42,7 @@ type Settings struct {
 }
 
 // Defaults are the settings that the published figures were measured with.
-func Defaults() Settings { return Settings{Threshold: 0.5, Doubt: 0.05} }
+func Defaults() Settings { return Settings{Threshold: 0.48, Doubt: 0.06} }
 
 // method changes whenever the same weights and model could give another result.
 const method = 1

@@ -54,7 +54,9 @@ func (c *Case) DetectionFaults(result *record.Result) []string {
 }
 
 // ExpectsCorrection reports whether the case says anything of the corrected text.
-func (c *Case) ExpectsCorrection() bool { return len(c.Expect.CorrectedHas)+len(c.Expect.CorrectedLacks) > 0 }
+func (c *Case) ExpectsCorrection() bool {
+	return len(c.Expect.CorrectedHas)+len(c.Expect.CorrectedLacks) > 0
+}
 
 // CorrectionFaults lists how a corrected text misses the case's expectations.
 func (c *Case) CorrectionFaults(corrected string) []string {

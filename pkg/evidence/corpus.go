@@ -4,6 +4,7 @@ package evidence
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -61,20 +62,25 @@ type postingList struct{ last, count int32 }
 
 type posting struct{ entry, previous int32 }
 
-// redacted is what tracing libraries put in place of text that they were told to hide.
-const redacted = "__REDACTED__"
+// withheld reports whether a text is only what tracing libraries and failed look-ups put in place of one,
+// such as "__REDACTED__" or "null".
+func withheld(body string) bool {
+	const longestPlaceholder = 40
+	return len(body) <= longestPlaceholder &&
+		slices.Contains([]string{"", "redacted", "hidden", "masked", "omitted", "removed", "null", "none", "n/a"}, strings.ToLower(strings.Trim(body, " \t\r\n_*[]<>{}()\"")))
+}
 
 // Read gathers an event's evidence: its contexts, its system prompt and what the user stated.
 // What the user only asked is not evidence, or a false premise would support its own echo.
 func (r *Reader) Read(event *record.Event) *Corpus {
 	c := &Corpus{}
 	for i, context := range event.Contexts {
-		if strings.TrimSpace(context.Text) != redacted {
+		if !withheld(context.Text) {
 			c.add(record.Evidence{Context: i}, context.Text, r.document(context.Title, context.Text))
 		}
 	}
 	add := func(field, body string, read func(string) string) {
-		if body != "" && body != redacted {
+		if !withheld(body) {
 			c.add(record.Evidence{Context: -1, Field: field}, body, r.document("", read(body)))
 		}
 	}

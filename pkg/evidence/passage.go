@@ -28,6 +28,8 @@ type Passage struct {
 	topic []lex.Stem
 	// antecedent is the passage of the same document that names the topic, or -1.
 	antecedent int
+	// subject is the one thing that a table's row, or a sentence that opens with a pronoun, is about.
+	subject []lex.Stem
 
 	once       sync.Once
 	quantities []text.Quantity
@@ -108,6 +110,13 @@ func (d *document) add(plain string, start, end int, from lead) *Passage {
 		}
 	}
 	return first
+}
+
+// addRow adds a table's row. Its first cell says what it is about.
+func (d *document) addRow(label string, header, cells []string, start, end int, from lead) {
+	if p := d.add(label+Row(header, cells), start, end, from); p != nil && len(header) > 0 && len(cells) > 0 && header[0] != "" {
+		p.subject = lead{}.under(0, lex.Append(nil, cells[0])).topic
+	}
 }
 
 // compounds returns the stems of the neighbouring words that have joiner between them, written as one.

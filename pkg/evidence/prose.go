@@ -46,7 +46,8 @@ func (d *document) addProse(body string, offset int, top lead, read func(string)
 			header = Cells(raw)
 			continue
 		case s.Form == record.FormTableRow:
-			plain = Row(header, Cells(raw))
+			d.addRow("", header, Cells(raw), offset+s.Start, offset+s.End, section)
+			continue
 		case index == 0 || strings.Contains(body[lineFrom:s.Start], "\n"):
 			speaker = speakerOf(plain)
 		case speaker != "":
@@ -59,7 +60,7 @@ func (d *document) addProse(body string, offset int, top lead, read func(string)
 		case s.Form == record.FormHeading || strings.HasSuffix(plain, ":"):
 			section, subject = top.under(index, p.Words), lead{antecedent: -1}
 		case lex.Refers(p.Words) && subject.antecedent >= 0:
-			p.topic, p.antecedent = subject.topic, subject.antecedent
+			p.topic, p.subject, p.antecedent = subject.topic, subject.topic, subject.antecedent
 		default:
 			subject = section.under(index, subjectOf(p.Words))
 		}
@@ -124,7 +125,7 @@ func (d *document) addDelimited(body string, top lead) bool {
 		}
 		if header, rows := delimitedRows(body, delimiter); len(rows) > 0 {
 			for _, row := range rows {
-				d.add(Row(header, row.cells), row.start, row.end, top)
+				d.addRow("", header, row.cells, row.start, row.end, top)
 			}
 			return true
 		}

@@ -94,8 +94,10 @@ type Hit struct {
 	Own, Topic Terms
 	// Context is the index of the passage's context in the event, or -1 for the system's or the user's words.
 	Context int
-	Score   float32
-	entry   int
+	// Aside says that the passage is about another thing than the claim is.
+	Aside bool
+	Score float32
+	entry int
 }
 
 const (
@@ -125,6 +127,7 @@ func (c *Corpus) Search(q *Query) []Hit {
 		}
 		return cmp.Or(strings.Compare(a.Text, b.Text), a.entry-b.entry)
 	})
+	q.discountOtherSubjects(hits)
 	if c.words > smallCorpus {
 		hits = c.nearStrongHits(hits)
 	}
@@ -198,6 +201,26 @@ func (c *Corpus) score(q *Query, hit *Hit) {
 		}
 	}
 	hit.Score += hintWorth * float32(hinted)
+}
+
+// discountOtherSubjects marks the rows, and other contexts' sentences that open with a pronoun, which are about
+// something else, given that one of the best is about the claim's own subject. Their words are no support.
+func (q *Query) discountOtherSubjects(hits []Hit) {
+	named := func(hit Hit) int {
+		n := 0
+		for _, stem := range hit.subject {
+			if q.term(stem) != 0 || slices.Contains(q.hints, stem) {
+				n++
+			}
+		}
+		return n
+	}
+	best := slices.IndexFunc(hits[:min(len(hits), 2)], func(hit Hit) bool { return named(hit) > 0 })
+	for i := 0; best >= 0 && i < len(hits); i++ {
+		hit, own := &hits[i], hits[best]
+		hit.Aside = len(hit.subject) > 0 && named(*hit) == 0 && lex.Refers(hit.Words) == lex.Refers(own.Words) &&
+			(hit.Context != own.Context) == lex.Refers(own.Words)
+	}
 }
 
 func (c *Corpus) nearStrongHits(hits []Hit) []Hit {

@@ -27,7 +27,7 @@ func (c *Corpus) Select(q *Query, hits []Hit, budget int) []Hit {
 		for i, hit := range hits {
 			gain := q.weight(hit.Own &^ s.covered)
 			flag := hit.Value != Prose && hit.Value != Scalar
-			if gain == 0 && (flag || hit.Score < rivalShare*hits[0].Score) || !s.fits(hit) {
+			if hit.Aside && gain > 0 || gain == 0 && (flag || hit.Score < rivalShare*hits[0].Score) || !s.fits(hit) {
 				continue
 			}
 			if gain += 0.35 * hit.Score; len(s.chosen) == 0 {
@@ -83,8 +83,11 @@ func (s *selection) take(hit Hit) {
 // and last the rest of a small corpus from its start.
 func (s *selection) fill(hits []Hit) {
 	c := s.corpus
+	aside := func(hit Hit) bool {
+		return slices.ContainsFunc(hits, func(h Hit) bool { return h.Aside && h.entry == hit.entry && h.Own&^s.covered != 0 })
+	}
 	offer := func(hit Hit) {
-		if s.fits(hit) && hit.Value == Prose {
+		if s.fits(hit) && hit.Value == Prose && !aside(hit) {
 			s.take(hit)
 		}
 	}
@@ -100,7 +103,7 @@ func (s *selection) fill(hits []Hit) {
 		}
 	}
 	for at := 0; at < min(len(c.entries), mostHits) && s.left > 0; at++ {
-		if hit := c.hit(at); s.fits(hit) && (len(hits) == 0 || c.words <= smallCorpus && hit.Value == Prose || c.words <= s.left+s.words()) {
+		if hit := c.hit(at); s.fits(hit) && !aside(hit) && (len(hits) == 0 || c.words <= smallCorpus && hit.Value == Prose || c.words <= s.left+s.words()) {
 			s.take(hit)
 		}
 	}

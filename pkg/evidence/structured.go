@@ -153,15 +153,14 @@ func (w walker) addRecord(value gjson.Result, at path, from lead) bool {
 	if !flat {
 		return false
 	}
-	said := Row(header, cells)
-	if said == "" {
-		said = "none"
+	if len(cells) == 0 {
+		cells = []string{"none"}
 	}
-	if label := at.String(); label != "" {
-		said = label + ": " + said
+	label, start := at.String(), w.offset+value.Index
+	if label != "" {
+		label += ": "
 	}
-	start := w.offset + value.Index
-	w.add(said, start, start+len(value.Raw), from)
+	w.addRow(label, header, cells, start, start+len(value.Raw), from)
 	return true
 }
 

@@ -12,9 +12,9 @@ import (
 
 const (
 	// A word is marked if it is at least markedShare as likely to be false as the statement's worst.
-	markedShare = 0.5
+	markedShare = 0.3
 	// flaggedFrom is the probability from which a statement of a hallucinated answer is false too, besides the worst one.
-	flaggedFrom = 0.33
+	flaggedFrom = 0.38
 )
 
 // Flagged reports, for each statement of an answer that is held to be hallucinated, whether it is one of the false ones.

@@ -16,7 +16,7 @@ const (
 	plainWidth       = claimWidth + 2
 	probedWordWidth  = signal.WordWidth + opinionWidth + 5
 	probedClaimWidth = claimWidth + opinionWidth + wordSummaryWidth + 3
-	AnswerWidth      = 4 + signal.AnswerWidth
+	AnswerWidth      = 12
 )
 
 // rising appends n features that may only raise the odds.
@@ -107,10 +107,17 @@ func AnswerRow(scores []Score) []float32 {
 	for _, logit := range logits[max(len(logits)-worstCounted, 0):] {
 		clean *= 1 - learn.Sigmoid(logit)
 	}
-	var single float32
+	// One sentence, a few and many are different kinds of answer, each with its own base rate and slope.
+	var single, long float32
 	if len(logits) == 1 {
 		single = 1
+	} else if len(logits) > shortAnswer {
+		long = 1
 	}
-	row := []float32{worst, learn.LogOdds(1 - clean), single, float32(math.Log(float64(min(len(logits), worstCounted))))}
-	return signal.AppendAnswer(row, len(scores), func(i int) *signal.Analysis { return scores[i].Analysis })
+	anyFalse, count := learn.LogOdds(1-clean), float32(math.Log(float64(min(len(logits), worstCounted))))
+	whole := signal.Overview(len(scores), func(i int) *signal.Analysis { return scores[i].Analysis })
+	return []float32{
+		worst, anyFalse, count, single, single * anyFalse, long, long * anyFalse,
+		whole.Novelty, long * whole.Novelty, whole.Structured, whole.Asked, whole.NovelNames,
+	}
 }

@@ -116,7 +116,9 @@ func (a *Analysis) compare(budget int) {
 }
 
 // Premise is the first passages of Chosen as one text.
-func (a *Analysis) Premise(passages int) string { return a.corpus.Premise(a.Chosen[:passages], a.Text, a.Quantities) }
+func (a *Analysis) Premise(passages int) string {
+	return a.corpus.Premise(a.Chosen[:passages], a.Text, a.Quantities)
+}
 
 // findWords says where each word occurs.
 func (a *Analysis) findWords() {

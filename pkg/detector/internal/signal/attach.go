@@ -1,7 +1,7 @@
 package signal
 
 import (
-	"slices"
+	"math/bits"
 
 	"plumbline/pkg/evidence"
 	"plumbline/pkg/internal/lex"
@@ -12,7 +12,8 @@ import (
 type slot struct {
 	text.Range
 	anchors []anchor
-	total   float32
+	// total is the weight of the anchors, and findable that of the ones that the corpus has at all.
+	total, findable float32
 	// before and after are the words on either side, such as "by" and "passengers".
 	before, after lex.Stem
 }
@@ -50,20 +51,27 @@ func (a *Analysis) slot(at text.Range) slot {
 	}
 	for _, anchor := range s.anchors {
 		s.total += anchor.weight
+		s.findable += anchor.weight * flag(a.corpus.Count(anchor.stem) > 0)
 	}
 	return s
 }
 
 func neighbours(words []lex.Word, at text.Range) (before, after lex.Stem) {
-	for _, w := range words {
-		if int(w.End) <= at.Start {
+	for i, w := range words {
+		switch {
+		case int(w.End) <= at.Start:
 			before = w.Stem
-		} else if int(w.Start) >= at.End {
+		case int(w.Start) < at.End:
+		case w.Stem == stemOf && i+1 < len(words): // "7 g of yeast" is about the yeast.
+			return before, words[i+1].Stem
+		default:
 			return before, w.Stem
 		}
 	}
 	return before, 0
 }
+
+var stemOf = lex.StemOf("of")
 
 // candidate is a value or a name in a passage that could fill a slot.
 type candidate struct {
@@ -81,7 +89,6 @@ type candidate struct {
 // that compete with it: a word in another's clause is probably about that one.
 func (a *Analysis) attach(s *slot, hit evidence.Hit, at text.Range, others []text.Range) candidate {
 	const neighbourWorth, bridgedWorth = 0.5, 0.6
-	own := clauseAt(hit.Words, at.Start)
 	var sum float32
 	var missing []anchor
 	var held uint64
@@ -91,14 +98,8 @@ func (a *Analysis) attach(s *slot, hit evidence.Hit, at text.Range, others []tex
 			worth = 0.9
 		}
 		for _, w := range hit.Words {
-			switch {
-			case w.Stem != anchor.stem:
-			case w.Clause == own:
-				worth = 1
-			case slices.ContainsFunc(others, func(r text.Range) bool { return clauseAt(hit.Words, r.Start) == w.Clause }):
-				worth = max(worth, 0.3)
-			default:
-				worth = max(worth, 0.9)
+			if w.Stem == anchor.stem {
+				worth = max(worth, tie(hit.Words, w, at, others))
 			}
 		}
 		if sum += worth * anchor.weight; worth == 0 {
@@ -112,6 +113,21 @@ func (a *Analysis) attach(s *slot, hit evidence.Hit, at text.Range, others []tex
 	beside := flag(before == s.before && before != 0) + flag(after == s.after && after != 0)
 	sides := flag(s.before != 0) + flag(s.after != 0)
 	return candidate{at, hit, (sum + neighbourWorth*beside) / max(s.total+neighbourWorth*sides, 0.1), beside > 0, held}
+}
+
+// tie is how surely a word of a passage is about the range at, and not about one of the others.
+func tie(words []lex.Word, w lex.Word, at text.Range, others []text.Range) float32 {
+	own := clauseAt(words, at.Start) == w.Clause
+	for _, other := range others {
+		nearer := other.End <= int(w.Start) && (at.Start < other.Start || at.Start > int(w.Start))
+		if clauseAt(words, other.Start) == w.Clause && (!own || nearer) {
+			return 0.3
+		}
+	}
+	if own {
+		return 1
+	}
+	return 0.9
 }
 
 func clauseAt(words []lex.Word, offset int) uint16 {
@@ -132,7 +148,8 @@ func (a *Analysis) bridge(hit evidence.Hit, missing []anchor) float32 {
 			continue
 		}
 		for _, other := range a.Hits[:min(len(a.Hits), 8)] {
-			if other.Passage == hit.Passage || lex.Find(other.Words, name.Stem) < 0 {
+			// A passage that says much the same is a rival, not a bridge.
+			if other.Passage == hit.Passage || bits.OnesCount64(uint64(other.Own&hit.Own)) > 1 || lex.Find(other.Words, name.Stem) < 0 {
 				continue
 			}
 			var sum float32
@@ -170,8 +187,12 @@ func (c *contest) lead() float32 {
 	return lead
 }
 
-// lost reports whether the rival is clearly what the source says in the slot's place.
-func (c *contest) lost() bool { return c.rival.firmness >= 0.3 && c.lead() >= 0.08 }
+// lost reports whether the rival is clearly what the source says in the slot's place. Words that no
+// passage has tell nothing about that, so they are left out of the measure.
+func (c *contest) lost(s *slot, least float32) bool {
+	scale := (s.total + 1) / (s.findable + 1)
+	return c.rival.firmness*scale >= least && c.lead()*scale >= 0.08
+}
 
 func (a *Analysis) record(words []Word, c *contest) {
 	set(words, wordBacked, c.backer.firmness+0.01*flag(c.found))

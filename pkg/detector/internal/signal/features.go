@@ -1,5 +1,7 @@
 package signal
 
+import "math"
+
 // The features of one content word.
 const (
 	wordInBest = iota
@@ -128,14 +130,21 @@ func ratio(part, whole int) float32 {
 	return float32(part) / float32(whole)
 }
 
-// AnswerWidth is how many features AppendAnswer adds.
-const AnswerWidth = 2
+// Whole is what sets a whole answer apart.
+type Whole struct {
+	// Novelty is the share of its words that the evidence lacks, and Structured the share that rests on fields.
+	Novelty, Structured float32
+	// Asked is 1 if it answers a question. NovelNames grows with the names that no source has, up to a few.
+	Asked, NovelNames float32
+}
 
-// AppendAnswer adds what sets a whole answer apart: how much it rewords, and how much of it rests on structured data.
-func AppendAnswer(row []float32, statements int, at func(int) *Analysis) []float32 {
-	var structured float32
+// Overview sums up an answer's statements.
+func Overview(statements int, at func(int) *Analysis) Whole {
+	w := Whole{Novelty: at(0).Features[answerNovelShare], Asked: at(0).Features[answerAsked]}
 	for i := range statements {
-		structured += at(i).Features[claimStructured] / float32(statements)
+		w.Structured += at(i).Features[claimStructured] / float32(statements)
+		w.NovelNames += at(i).Features[claimNovelNames]
 	}
-	return append(row, at(0).Features[answerNovelShare], structured)
+	w.NovelNames = float32(math.Log1p(float64(min(w.NovelNames, 6))))
+	return w
 }

@@ -35,7 +35,7 @@ func (a *Analysis) checkNames() {
 		c := a.contestName(&s, n, claimed, given)
 		a.record(words, &c)
 		switch {
-		case c.lost() && c.rival.firmness >= 0.6:
+		case c.lost(&s, 0.7) && c.rival.End-c.rival.Start > 1:
 			other := c.rival.hit.Text[c.rival.Start:c.rival.End]
 			a.Findings = append(a.Findings, Finding{
 				Range: s.Range, Kind: record.LabelContradicted, Evidence: []evidence.Hit{c.rival.hit},
@@ -57,6 +57,8 @@ func (a *Analysis) contestName(s *slot, n lex.Name, claimed []lex.Name, given []
 		var names []lex.Name
 		if rank < len(given) {
 			names = given[rank]
+		} else if c.found {
+			break
 		}
 		switch own := slices.IndexFunc(names, n.Same); {
 		case own >= 0:
@@ -69,8 +71,10 @@ func (a *Analysis) contestName(s *slot, n lex.Name, claimed []lex.Name, given []
 			if slices.ContainsFunc(claimed, other.Same) {
 				continue
 			}
-			// Without a shared neighbour, a name stands in the slot only if the passage has no other.
-			if next := a.attach(s, hit, Extent(other), nil); next.beside || len(names) <= len(claimed) && (hit.Own|hit.Topic)&terms == 0 {
+			// A name of another sort must not take the slot, so it needs a neighbour or its last word in common.
+			// The neighbours of a short answer are only guessed.
+			next := a.attach(s, hit, Extent(other), nil)
+			if next.beside || other[len(other)-1].Stem == n[len(n)-1].Stem || a.Implied && (hit.Own|hit.Topic)&terms == 0 {
 				c.enter(next, false)
 			}
 		}

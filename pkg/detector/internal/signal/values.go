@@ -35,9 +35,13 @@ func (a *Analysis) checkValues(settled []text.Range) {
 		a.Features[claimValueLead] = max(a.Features[claimValueLead], c.lead())
 		a.Features[claimNovelValues] += flag(!c.found)
 		switch {
-		case c.lost():
+		case c.lost(&s, 0.3):
 			a.void(words)
 			start, end, fix := text.Restate(a.Text, claimed, c.rival.hit.Text, rival)
+			// A value that the statement already gives is no fix for one that it may have worked out, such as a total.
+			if !c.found && slices.ContainsFunc(a.Quantities, func(q text.Quantity) bool { return q.Agrees(rival) }) {
+				fix = ""
+			}
 			a.Findings = append(a.Findings, Finding{
 				Range: s.Range, Kind: record.LabelContradicted, Evidence: []evidence.Hit{c.rival.hit},
 				Reason: fmt.Sprintf("The source says %s.", c.rival.hit.Text[rival.Start:rival.End]),
@@ -65,7 +69,7 @@ func (a *Analysis) contestValue(s *slot, claimed text.Quantity) (c contest, riva
 		for i, q := range all {
 			agrees := claimed.Agrees(q)
 			// A value that the statement itself gives elsewhere is still a rival: the two may be swapped.
-			if !agrees && (rank >= 10 || q.Loose || !text.Rivals(claimed, q)) {
+			if !agrees && (rank >= 10 || q.Loose || !text.Rivals(claimed, q) && !unitInKey(a.Text, claimed, hit, q)) {
 				continue
 			}
 			others = others[:0]
@@ -81,6 +85,17 @@ func (a *Analysis) contestValue(s *slot, claimed text.Quantity) (c contest, riva
 		}
 	}
 	return c, rival
+}
+
+// unitInKey reports whether a bare number has the claimed value's unit in its label, as in "Days to harvest: 62".
+func unitInKey(statement string, claimed text.Quantity, hit evidence.Hit, given text.Quantity) bool {
+	if given.Kind != text.Number || claimed.Unit == "" || !strings.HasSuffix(hit.Text[:given.Start], ": ") {
+		return false
+	}
+	clause := clauseAt(hit.Words, given.Start)
+	return slices.ContainsFunc(lex.Append(nil, statement[claimed.NumberEnd:claimed.End]), func(unit lex.Word) bool {
+		return slices.ContainsFunc(hit.Words, func(w lex.Word) bool { return w.Clause == clause && w.Stem == unit.Stem })
+	})
 }
 
 // valueKind orders values by how exactly a source must give them.

@@ -15,6 +15,8 @@ type subject struct {
 	// phrase is set only where no other thing was named since, so that it can safely take the pronoun's place.
 	phrase string
 	plural bool
+	// person is set where the subject is a bare name and no other name follows, for "he" and "she".
+	person string
 }
 
 func subjectOf(sentence string, words []lex.Word) subject {
@@ -26,6 +28,9 @@ func subjectOf(sentence string, words []lex.Word) subject {
 	named := slices.ContainsFunc(words[1:n], func(w lex.Word) bool { return w.Is(lex.Capital) })
 	if named && !slices.ContainsFunc(words[n:], func(w lex.Word) bool { return w.Is(lex.Determiner | lex.Capital) }) {
 		s.phrase = sentence[words[0].Start:words[n-1].End]
+	}
+	if others := lex.Names(sentence, words); len(others) == 1 && len(others[0]) == n && others[0][0] == words[0] {
+		s.person = sentence[words[0].Start:words[n-1].End]
 	}
 	return s
 }
@@ -51,8 +56,11 @@ func openingSubject(event *record.Event) subject {
 		turn = turn[:lex.Cut(turn, 4*longest)]
 		for _, s := range text.Sentences(turn) {
 			words := lex.Append(nil, turn[s.Start:s.End])
+			// "It" goes on about the last answer's subject, whatever that answer said of it.
 			if n := lex.Subject(words); len(names(words[:n])) > 0 {
-				words = words[:n]
+				found := subjectOf(turn[s.Start:s.End], words)
+				found.phrase = turn[s.Start:s.End][words[0].Start:words[n-1].End]
+				return found
 			}
 			if stems := contentStems(names(words), mostHints); len(stems) > 0 {
 				return subject{stems: stems}
@@ -71,7 +79,7 @@ func (r *reader) resolve(d draft, referent []lex.Stem) (draft, []lex.Stem) {
 	if !lex.Refers(words) {
 		if s := subjectOf(d.text, words); len(s.stems) > 0 {
 			// "The tent" goes on about the Ridgeway tent.
-			if len(names(words)) == 0 && len(referent) == 0 && slices.Contains(r.subject.stems, s.stems[len(s.stems)-1]) {
+			if len(names(words)) == 0 && len(referent) == 0 && len(s.stems) == 1 && slices.Contains(r.subject.stems, s.stems[0]) {
 				return d, r.subject.stems
 			}
 			r.subject = s
@@ -87,11 +95,17 @@ func (r *reader) resolve(d draft, referent []lex.Stem) (draft, []lex.Stem) {
 		return d, referent
 	}
 	ending, known := pronounEndings[pronoun]
-	if !known || r.subject.phrase == "" || r.subject.plural != strings.HasPrefix(pronoun, "the") {
+	phrase := r.subject.phrase
+	if pronoun[0] == 'h' || pronoun == "she" {
+		phrase = r.subject.person
+	} else if r.subject.plural != strings.HasPrefix(pronoun, "the") {
+		phrase = ""
+	}
+	if !known || phrase == "" {
 		return d, r.subject.stems
 	}
 	var resolved draft
-	resolved.borrow(r.subject.phrase + ending)
+	resolved.borrow(phrase + ending)
 	resolved.join(d.slice(int(words[0].End), len(d.text)))
 	return resolved, referent
 }
@@ -105,13 +119,9 @@ var (
 
 // unquote turns `The claim "X" is false` into a plain denial of X, and `"X" is true` into X.
 func unquote(d draft) draft {
-	// "It is a myth that X"
-	if head := lex.Append(nil, d.text[:min(len(d.text), 32)]); len(head) > 4 && head[0].Is(lex.Pronoun) {
-		if that := lex.Find(head[:len(head)-1], stemThat); that > 1 && falsehood.Has(head[that-1]) && !head[that-1].Is(lex.Negated) {
-			var out draft
-			out.borrow(denial)
-			out.join(d.slice(int(head[that+1].Start), len(d.text)))
-			return out
+	for _, opening := range denials {
+		if len(d.text) > len(opening) && strings.EqualFold(d.text[:len(opening)], opening) {
+			return deny(d.slice(len(opening), len(d.text)))
 		}
 	}
 	open, shut := strings.IndexAny(d.text, `"“`), strings.LastIndexAny(d.text, `"”`)
@@ -122,19 +132,26 @@ func unquote(d draft) draft {
 	if len(before) > 4 || len(quoted) < 3 || len(after) < 2 || len(after) > 4 || !after[0].Is(lex.Auxiliary) {
 		return d
 	}
-	last := after[len(after)-1]
-	if !truth.Has(last) && !falsehood.Has(last) {
+	at := slices.IndexFunc(after, func(w lex.Word) bool { return truth.Has(w) || falsehood.Has(w) })
+	if at < 0 {
 		return d
 	}
-	var out draft
-	if falsehood.Has(last) != last.Is(lex.Negated) {
-		out.borrow(denial)
+	said := d.slice(open+int(quoted[0].Start), shut)
+	if falsehood.Has(after[at]) != after[at].Is(lex.Negated) {
+		return deny(said)
 	}
-	out.join(d.slice(open+int(quoted[0].Start), shut))
-	return out
+	return said
 }
 
-const denial = "It is not true that "
+var denials = []string{"it is false that ", "it is a myth that ", "it's a myth that ", "it is untrue that ", "it is incorrect that "}
+
+// deny words a denial in the one way that models read well.
+func deny(d draft) draft {
+	var out draft
+	out.borrow("It is not true that ")
+	out.join(d)
+	return out
+}
 
 // dropDenied drops a closing ", not 1965" that only rejects a word of the question.
 func (r *reader) dropDenied(d draft) draft {

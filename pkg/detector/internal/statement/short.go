@@ -56,14 +56,13 @@ func isFragment(words []lex.Word) bool {
 
 // confirm states a yes-or-no question. Every byte points to the answer's own word, which is all that a span can mark.
 func confirm(question string, asked []lex.Word, answer draft, denied bool) draft {
-	var d draft
-	if denied {
-		d.borrow(denial)
-	}
 	if asked[0].Is(lex.Auxiliary) {
 		question = uninvert(question, asked)
 	}
-	d.borrow(question + ".")
+	var d draft
+	if d.borrow(question + "."); denied {
+		d = deny(d)
+	}
 	word := lex.Append(nil, answer.text)[0]
 	for i := range d.origin {
 		d.origin[i] = answer.origin[word.End-1]

@@ -35,7 +35,7 @@ const borrowed = -1
 // Origin returns the bytes of the response that Text[start:end] came from. It reports false
 // if none of them did.
 func (s *Statement) Origin(start, end int) (text.Range, bool) {
-	for start < end && s.origin[start] == borrowed {
+	for start < end && (s.origin[start] == borrowed || s.Text[start] == ' ' && start > 0 && s.origin[start-1] == borrowed) {
 		start++
 	}
 	for end > start && s.origin[end-1] == borrowed {

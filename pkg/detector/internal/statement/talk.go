@@ -17,7 +17,7 @@ var (
 	speaker  = lex.NewSet("i me my")
 	listener = lex.NewSet("you your we us")
 	courtesy = lex.NewSet(`hello hi hey greetings thanks thank welcome sorry apologies apologize sure certainly absolutely okay ok
-		alright cheers goodbye bye regards unfortunately luck congratulations hope hopefully glad happy pleasure question enjoy`)
+		alright cheers goodbye bye regards unfortunately luck congratulations wishing hesitate hope hopefully glad happy pleasure question enjoy`)
 	sources = lex.NewSet(`document documentation passage context source information info text article data excerpt material
 		knowledge reference snippet detail mention`)
 	// qualifiers may stand before a source word: "the provided documents".
@@ -35,7 +35,7 @@ var (
 		short quick conclusion overall based according provided given available here above below following note mind keep best kind warm
 		take care stay safe trip one point sense make made things thing something much lot again soon ai assistant model language well
 		afraid try try happy love able detail rephrase double pull up walk through step example what matter mean meant
-		earlier previous last mistake error mix catch flag bring raise follow thought time care interest choose using`)
+		earlier previous last mistake error mix catch flag bring raise follow both all thought time care interest choose using`)
 	offers    = lex.NewSet("help assist explain clarify summarize elaborate rephrase walk answer look check know")
 	referrals = lex.NewSet("contact check consult ask reach refer visit call try speak rephrase provide")
 	openers   = lex.NewSet("here below sure certainly")
@@ -153,7 +153,7 @@ func isChatter(clause []lex.Word) bool {
 			marked, greeted = true, i <= 1
 		case speaker.Has(w) || sources.Has(w):
 			marked = true
-		case w.Is(lex.Negator) && len(clause) > 2 && !marked:
+		case w.Is(lex.Negator) && len(clause) > 2 && !marked && !slices.ContainsFunc(clause, courtesy.Has):
 			return false
 		case w.Content() && !chatter.Has(w) && !tellings.Has(w) && !qualifiers.Has(w) && (!greeted || !w.Is(lex.Capital) || len(clause) > 3):
 			return false
@@ -235,8 +235,8 @@ func declines(words []lex.Word) bool {
 	case slices.ContainsFunc(before, sources.Has):
 		return verb(tellings) || verb(qualifiers) || verb(sources)
 	}
-	if !slices.ContainsFunc(before, lex.Word.Content) && words[not].Stem == stemNothing {
-		return endsAtSource(words[not:])
+	if (words[not].Stem == stemNothing || verb(tellings)) && endsAtSource(words[not:]) {
+		return true
 	}
 	// "There is no information on…" and "None of the passages says…".
 	first := slices.IndexFunc(after, func(w lex.Word) bool { return w.Content() && !qualifiers.Has(w) })

@@ -10,12 +10,12 @@ import (
 
 // The sizes of the parts, chosen by cross-validation on the data that the shipped weights come from.
 var (
-	wordTrees        = learn.Boosting{Trees: 110, Depth: 5, Rate: 0.1, Ridge: 20, MinHessian: 6, RowShare: 0.6, FeatureShare: 0.5}
+	wordTrees        = learn.Boosting{Trees: 110, Depth: 5, Rate: 0.1, Ridge: 12, MinHessian: 3, RowShare: 0.6, FeatureShare: 0.5}
 	claimTrees       = learn.Boosting{Trees: 220, Depth: 3, Rate: 0.04, Ridge: 20, MinHessian: 5, RowShare: 0.7, FeatureShare: 0.4}
 	probedWordTrees  = learn.Boosting{Trees: 120, Depth: 4, Rate: 0.07, Ridge: 30, MinHessian: 8, RowShare: 0.6, FeatureShare: 0.4}
 	probedClaimTrees = learn.Boosting{Trees: 220, Depth: 3, Rate: 0.03, Ridge: 20, MinHessian: 6, RowShare: 0.7, FeatureShare: 0.3}
-	claimProbe       = learn.Regression{Ridge: 1500, Steps: 40}
-	wordProbe        = learn.Regression{Ridge: 3000, Steps: 25}
+	claimProbe       = learn.Regression{Ridge: 200, Steps: 50}
+	wordProbe        = learn.Regression{Ridge: 1200, Steps: 30}
 	calibration      = learn.Regression{Ridge: 2, Steps: 200}
 )
 
@@ -131,7 +131,8 @@ func answerStep(linearOf func(*cascade.Weights) *learn.Linear, set func(*Item, f
 	return func(items []*Item, w *cascade.Weights) (apply func(*Item), err error) {
 		examples := make([]learn.Example, len(items))
 		for i, it := range items {
-			examples[i] = learn.Example{Features: cascade.AnswerRow(it.Scores), Positive: it.Row.Hallucinated, Weight: it.weight}
+			// A set that counts for less is discounted twice here: its errors still teach, but its base rate is not the traffic's.
+			examples[i] = learn.Example{Features: cascade.AnswerRow(it.Scores), Positive: it.Row.Hallucinated, Weight: it.weight * min(it.weight, 1)}
 		}
 		linear := linearOf(w)
 		*linear, err = calibration.Fit(examples, cascade.AnswerWidth)
