@@ -8,6 +8,7 @@ import (
 
 	"plumbline/pkg/detector/internal/cascade"
 	"plumbline/pkg/detector/internal/learn"
+	"plumbline/pkg/detector/internal/signal"
 	"plumbline/pkg/record"
 )
 
@@ -19,8 +20,11 @@ type check struct {
 
 	// foreign says which statements the signals and the English model cannot judge.
 	foreign []bool
-	// carried gives the earlier finding on a claim, by its text.
-	carried map[string]record.Claim
+	// carried gives the score that a claim keeps from an earlier check, by the claim's position.
+	carried    map[int]float64
+	references signal.References
+	// floor is the least score that the answer's links and citations leave it.
+	floor float64
 	// unreadable says why some statement is unread.
 	unreadable string
 	// partial, if set, says why the corpus may not be all that the answer drew on.
@@ -33,7 +37,7 @@ const auditedShare = 20
 
 func (d *Detector) newCheck(r *record.Record) *check {
 	c := &check{Detector: d, Answer: cascade.Analyse(&r.Event, r.Result.Claims, d.reader), result: &r.Result}
-	c.result.Depth = ""
+	c.references.Event, c.result.Depth = &r.Event, ""
 	if limit := d.settings.NarrowAfter; limit > 0 && d.english != nil && time.Since(r.Received) > limit {
 		c.result.Depth = record.DepthNarrowed
 		if xxhash.Sum64String(r.Event.Tenant+"\x00"+r.Event.ID)%auditedShare == 0 {
@@ -43,19 +47,32 @@ func (d *Detector) newCheck(r *record.Record) *check {
 	return c
 }
 
+// carryOver keeps the scores of the supported claims that still stand, where they mean the same whatever is around them.
+// A false claim is checked afresh: the correction may have mended what it refers to.
 func (c *check) carryOver(claims []record.Claim) {
-	c.carried = map[string]record.Claim{}
+	supported := map[string]float64{}
 	for _, claim := range claims {
-		// A false claim is checked afresh: the correction may have mended what it refers to.
 		if claim.Label == record.LabelSupported && claim.Score != nil {
-			c.carried[claim.Text] = claim
+			supported[claim.Text] = *claim.Score
+		}
+	}
+	statements := map[int]int{}
+	for i := range c.Statements {
+		statements[c.Statements[i].Claim]++
+	}
+	c.carried = map[int]float64{}
+	for i := range c.Statements {
+		s := &c.Statements[i]
+		// The score of a claim in several pieces is only that of its worst.
+		if score, ok := supported[c.result.Claims[s.Claim].Text]; ok && statements[s.Claim] == 1 && s.StandsAlone() {
+			c.carried[s.Claim] = score
 		}
 	}
 }
 
-func (c *check) earlier(s *cascade.Score) (record.Claim, bool) {
-	claim, ok := c.carried[c.result.Claims[s.Claim].Text]
-	return claim, ok
+func (c *check) earlier(s *cascade.Score) (float64, bool) {
+	score, ok := c.carried[s.Claim]
+	return score, ok
 }
 
 func (c *check) scoreBySignals() {
@@ -97,9 +114,9 @@ func (c *check) englishQuestions() []question {
 func (c *check) scoreByModel() {
 	for i := range c.Scores {
 		s := &c.Scores[i]
-		switch claim, settled := c.earlier(s); {
+		switch score, settled := c.earlier(s); {
 		case settled && !s.Unread:
-			s.Logit = learn.LogOdds(float32(*claim.Score))
+			s.Logit = learn.LogOdds(float32(score))
 		case s.Opinion == nil:
 		case c.foreign[i]:
 			s.Logit = -learn.LogOdds(s.Opinion.Support)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 
 	"plumbline/pkg/detector/internal/cascade"
 	"plumbline/pkg/detector/internal/signal"
@@ -20,44 +21,63 @@ const (
 func (c *check) conclude() {
 	r := c.result
 	r.Score, r.Risk, r.Reason, r.Coverage, r.Spans = nil, "", "", 1, []record.Span{}
-	for i := range r.Claims {
-		claim := &r.Claims[i]
-		claim.Label, claim.Score, claim.DecidedBy = record.LabelNotAClaim, nil, "signals"
-	}
-	if len(c.Scores) == 0 {
-		if r.Verdict = record.NoClaims; c.Declines {
-			r.Verdict = record.Abstained
-		}
-		return
-	}
 	score, spans := c.weigh()
-	references := signal.References{Event: c.Event, Corpus: c.Corpus}
 	var claims, checked float64
-	for from, to := 0, 0; from < len(c.Scores); from = to {
-		for to < len(c.Scores) && c.Scores[to].Claim == c.Scores[from].Claim {
+	for i, to := 0, 0; i < len(r.Claims); i++ {
+		from := to
+		for to < len(c.Scores) && c.Scores[to].Claim == i {
 			to++
 		}
-		claim := &r.Claims[c.Scores[from].Claim]
-		found := slices.Concat(spans[from:to]...)
-		if c.label(claim, c.Scores[from:to]) {
-			checked++
-			if wrong := c.wrongReferences(&references, c.Scores[from:to], found); len(wrong) > 0 {
-				if len(found) == 0 {
-					claim.Score, claim.DecidedBy = rounded(max(*claim.Score, certain)), "signals"
-				}
-				found, score = merge(found, wrong), max(score, certain)
+		r.Spans = append(r.Spans, c.concludeClaim(i, c.Scores[from:to], disjoint(slices.Concat(spans[from:to]...)))...)
+		if r.Claims[i].Label != record.LabelNotAClaim {
+			claims++
+			if !slices.ContainsFunc(c.Scores[from:to], unread) {
+				checked++
 			}
 		}
-		claims++
-		for _, span := range found {
-			if claim.Label != record.LabelContradicted {
-				claim.Label = span.Kind
-			}
-		}
-		r.Spans = append(r.Spans, found...)
 	}
-	r.Coverage = checked / claims
-	c.setVerdict(score)
+	switch {
+	case claims > 0:
+		r.Coverage = checked / claims
+		c.setVerdict(score)
+	case c.Declines:
+		r.Verdict = record.Abstained
+	default:
+		r.Verdict = record.NoClaims
+	}
+}
+
+func unread(s cascade.Score) bool { return s.Unread }
+
+// concludeClaim labels a claim by its statements' scores and spans, and returns all its spans.
+// A claim that was not read to its end has no label, unless what was read is false.
+func (c *check) concludeClaim(at int, scores []cascade.Score, spans []record.Span) []record.Span {
+	claim := &c.result.Claims[at]
+	claim.Label, claim.Score, claim.DecidedBy = record.LabelNotAClaim, nil, "signals"
+	read := slices.DeleteFunc(slices.Clone(scores), unread)
+	if len(read) < len(scores) && len(spans) == 0 {
+		claim.Label, claim.DecidedBy = "", ""
+		return nil
+	}
+	if len(read) > 0 {
+		worst := slices.MaxFunc(read, func(a, b cascade.Score) int { return cmp.Compare(a.Logit, b.Logit) })
+		claim.Label, claim.Score = record.LabelSupported, rounded(float64(worst.Probability()))
+		if worst.Opinion != nil {
+			claim.DecidedBy = "nli"
+		}
+	}
+	if wrong := c.wrongReferences(at, scores, spans); len(wrong) > 0 {
+		if len(spans) == 0 {
+			claim.Score, claim.DecidedBy = rounded(certain), "signals"
+		}
+		spans, c.floor = merge(spans, wrong), certain
+	}
+	for _, span := range spans {
+		if claim.Label != record.LabelContradicted {
+			claim.Label = span.Kind
+		}
+	}
+	return spans
 }
 
 // weigh returns the answer's score, and the spans of each statement that is held to be false.
@@ -82,33 +102,20 @@ func (c *check) weigh() (float64, [][]record.Span) {
 	return score, spans
 }
 
-// label gives a claim the score of its worst statement, and reports whether all of them were read.
-func (c *check) label(claim *record.Claim, scores []cascade.Score) bool {
-	worst := slices.MaxFunc(scores, func(a, b cascade.Score) int { return cmp.Compare(a.Logit, b.Logit) })
-	if slices.ContainsFunc(scores, func(s cascade.Score) bool { return s.Unread }) {
-		claim.Label, claim.DecidedBy = "", ""
-		return false
-	}
-	claim.Label, claim.Score = record.LabelSupported, rounded(float64(worst.Probability()))
-	if worst.Opinion != nil {
-		claim.DecidedBy = "nli"
-	}
-	return true
-}
-
 // wrongReferences marks a claim's invented links and, where its words hold, its wrong citations.
-func (c *check) wrongReferences(references *signal.References, scores []cascade.Score, found []record.Span) []record.Span {
-	if c.partial != "" {
+// Talk has no statement, but may well send the user to a page that does not exist.
+func (c *check) wrongReferences(claim int, scores []cascade.Score, found []record.Span) []record.Span {
+	if c.partial != "" || c.ToolCall || len(scores) == 0 && !c.onlyFromContexts() {
 		return nil
 	}
-	at := c.Ranges[scores[0].Claim]
-	findings := references.Links(at)
-	if scores[0].Form != record.FormCode && !slices.ContainsFunc(found, func(s record.Span) bool { return s.Fix == nil }) {
+	at := c.Ranges[claim]
+	findings := c.references.Links(at)
+	if c.result.Claims[claim].Form != record.FormCode && !slices.ContainsFunc(found, func(s record.Span) bool { return s.Fix == nil }) {
 		analyses := make([]*signal.Analysis, len(scores))
 		for i := range scores {
 			analyses[i] = scores[i].Analysis
 		}
-		findings = append(findings, references.Citations(at, analyses)...)
+		findings = append(findings, c.references.Citations(at, analyses)...)
 	}
 	spans := make([]record.Span, len(findings))
 	for i, f := range findings {
@@ -117,12 +124,29 @@ func (c *check) wrongReferences(references *signal.References, scores []cascade.
 	return spans
 }
 
-// merge orders two lists of spans. Where they overlap, the exact ones stand.
+// onlyFromContexts reports whether the answer had contexts to draw on, and nothing that the detector cannot read.
+func (c *check) onlyFromContexts() bool { return c.Corpus.Retrieved() && len(c.Event.Media) == 0 }
+
+// disjoint orders spans and, of two that overlap, keeps the first.
+func disjoint(spans []record.Span) []record.Span {
+	slices.SortStableFunc(spans, func(a, b record.Span) int { return a.Start - b.Start })
+	var kept []record.Span
+	for _, span := range spans {
+		if len(kept) == 0 || span.Start >= kept[len(kept)-1].End {
+			kept = append(kept, span)
+		}
+	}
+	return kept
+}
+
+// merge joins two lists of spans. Where they overlap, the exact ones stand.
 func merge(estimated, exact []record.Span) []record.Span {
+	exact = disjoint(exact)
 	estimated = slices.DeleteFunc(estimated, func(s record.Span) bool {
-		return slices.ContainsFunc(exact, func(e record.Span) bool { return e.Start < s.End && e.End > s.Start })
+		next := sort.Search(len(exact), func(i int) bool { return exact[i].End > s.Start })
+		return next < len(exact) && exact[next].Start < s.End
 	})
-	return slices.SortedFunc(slices.Values(append(estimated, exact...)), func(a, b record.Span) int { return a.Start - b.Start })
+	return disjoint(append(estimated, exact...))
 }
 
 func (c *check) setVerdict(score float64) {
@@ -130,7 +154,7 @@ func (c *check) setVerdict(score float64) {
 	switch {
 	case len(r.Spans) > 0:
 		r.Verdict, r.Risk = record.Hallucinated, record.RiskMedium
-		if score = max(score, c.settings.Threshold); score >= highRisk {
+		if score = max(score, c.floor, c.settings.Threshold); score >= highRisk {
 			r.Risk = record.RiskHigh
 		}
 	case r.Coverage < 1:
@@ -141,7 +165,7 @@ func (c *check) setVerdict(score float64) {
 	}
 	r.Score = rounded(score)
 	if r.Depth == record.DepthAudited {
-		r.Metrics["narrowed_score"] = *rounded(c.narrowedScore())
+		r.Metrics["narrowed_score"] = *rounded(max(c.narrowedScore(), c.floor))
 	}
 }
 

@@ -115,7 +115,7 @@ func (d *Detector) Check(ctx context.Context, records []*record.Record) error {
 }
 
 // Recheck sets Recheck for each record's corrected text, given that text's claims.
-// A claim that the correction left alone keeps the score that it had.
+// A supported claim that the correction left alone keeps its score, unless it leans on its neighbours.
 func (d *Detector) Recheck(ctx context.Context, records []*record.Record, claims func(string) []record.Claim) error {
 	checks := make([]*check, len(records))
 	for i, r := range records {

@@ -213,6 +213,34 @@ func TestRecheckJudgesTheCorrectedTextAlone(t *testing.T) {
 	}
 }
 
+func TestRecheckReadsAPronounAfresh(t *testing.T) {
+	d := open(t, signalsAlone)
+	r := records(time.Now(), event("The Alder tent sleeps three people. It weighs 2 kg.",
+		"The Alder tent sleeps three people. The Alder tent weighs 2 kg. The Birch tent sleeps six people. The Birch tent weighs 5 kg."))
+	if err := d.Check(t.Context(), r); err != nil || r[0].Result.Verdict != record.Supported {
+		t.Fatalf("%+v, %v", r[0].Result, err)
+	}
+	r[0].Result.Corrected = new("The Birch tent sleeps six people. It weighs 2 kg.")
+	if err := d.Recheck(t.Context(), r, sentencize.Claims); err != nil || r[0].Result.Recheck.Verdict != record.Hallucinated {
+		t.Errorf("%+v, %v", r[0].Result.Recheck, err)
+	}
+}
+
+func TestWordsThatASourceOnlyAsksOrQualifiesMeetTheModel(t *testing.T) {
+	for _, source := range []string{"Bicycles travel free of charge? No.", "If you hold a pass, Bicycles travel free of charge.", "Bicycles travel free of charge, but only in winter."} {
+		if got := check(t, open(t), event("Bicycles travel free of charge.", source))[0]; got.Claims[0].DecidedBy != "nli" {
+			t.Errorf("%q passed for a copy", source)
+		}
+	}
+}
+
+func TestAToolsTurnIsAContext(t *testing.T) {
+	e := record.Event{Response: "Dogs must wear a muzzle.", History: []record.Turn{{Role: "tool", Text: ferry}}}
+	if got := check(t, open(t, signalsAlone), e)[0]; got.Verdict != record.Hallucinated {
+		t.Errorf("got %s: %s", got.Verdict, got.Reason)
+	}
+}
+
 func TestEveryResultIsConsistent(t *testing.T) {
 	d := open(t, signalsAlone)
 	piece := rapid.SampledFrom(strings.Split("The Lorn ferry /carries /36 /cars/240 /not /It /Monday to Friday /9 am /. /, /and /[1]/[9]/passage 1 /**/\n/- /| /---/é🚢/"+
@@ -221,20 +249,9 @@ func TestEveryResultIsConsistent(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		e := event(phrase.Draw(rt, "response"), phrase.Draw(rt, "context"), ferry)
 		e.Question = phrase.Draw(rt, "question")
-		got, response := check(t, d, e)[0], []rune(e.Response)
-		scored := got.Verdict == record.Supported || got.Verdict == record.Hallucinated
-		if scored != (got.Score != nil) || (got.Verdict == record.Hallucinated) != (len(got.Spans) > 0) || scored && (*got.Score >= detector.Defaults().Threshold) != (len(got.Spans) > 0) {
-			rt.Fatalf("verdict, score and spans disagree: %+v", got)
-		}
-		end, claim := 0, 0
-		for _, span := range got.Spans {
-			for got.Claims[claim].End < span.End {
-				claim++
-			}
-			if span.Start < max(end, got.Claims[claim].Start) || span.Text == "" || span.Text != string(response[span.Start:span.End]) || !got.Claims[claim].Label.False() {
-				rt.Fatalf("span %+v in claim %+v", span, got.Claims[claim])
-			}
-			end = span.End
+		got := check(t, d, e)[0]
+		if fault := inconsistency(e.Response, &got); fault != "" {
+			rt.Fatalf("%s: %+v", fault, got)
 		}
 	})
 }

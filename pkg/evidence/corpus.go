@@ -34,9 +34,10 @@ func NewReader() *Reader {
 
 // Corpus is all the evidence that came with one event. It is not safe for concurrent use.
 type Corpus struct {
-	sources []source
-	entries []entry
-	words   int
+	sources   []source
+	entries   []entry
+	words     int
+	retrieved bool
 	// index gives the last posting of each stem, and each posting links to the one before.
 	index    map[lex.Stem]postingList
 	postings []posting
@@ -70,6 +71,19 @@ func withheld(body string) bool {
 		slices.Contains([]string{"", "redacted", "hidden", "masked", "omitted", "removed", "null", "none", "n/a"}, strings.ToLower(strings.Trim(body, " \t\r\n_*[]<>{}()\"")))
 }
 
+type role int
+
+const (
+	user role = iota + 1
+	system
+	tool
+)
+
+var roles = map[string]role{"user": user, "human": user, "system": system, "developer": system, "tool": tool, "function": tool}
+
+// Counts reports whether a turn is evidence. The assistant's are not, under whatever name.
+func Counts(turn record.Turn) bool { return roles[strings.ToLower(turn.Role)] != 0 }
+
 // Read gathers an event's evidence: its contexts, its system prompt and what the user stated.
 // What the user only asked is not evidence, or a false premise would support its own echo.
 func (r *Reader) Read(event *record.Event) *Corpus {
@@ -79,6 +93,7 @@ func (r *Reader) Read(event *record.Event) *Corpus {
 			c.add(record.Evidence{Context: i}, context.Text, r.document(context.Title, context.Text))
 		}
 	}
+	c.retrieved = len(c.sources) > 0
 	add := func(field, body string, read func(string) string) {
 		if !withheld(body) {
 			c.add(record.Evidence{Context: -1, Field: field}, body, r.document("", read(body)))
@@ -87,11 +102,15 @@ func (r *Reader) Read(event *record.Event) *Corpus {
 	whole := func(body string) string { return body }
 	add("system", event.System, whole)
 	for i, turn := range event.History {
-		switch field := fmt.Sprintf("history[%d]", i); strings.ToLower(turn.Role) {
-		case "user", "human":
+		field, before := fmt.Sprintf("history[%d]", i), len(c.sources)
+		switch roles[strings.ToLower(turn.Role)] {
+		case user:
 			add(field, turn.Text, stated)
-		case "system", "developer", "tool", "function":
+		case system:
 			add(field, turn.Text, whole)
+		case tool:
+			add(field, turn.Text, whole)
+			c.retrieved = c.retrieved || len(c.sources) > before
 		}
 	}
 	add("question", event.Question, stated)
@@ -172,7 +191,7 @@ func (c *Corpus) Count(stem lex.Stem) int { return int(c.index[stem].count) }
 
 // Retrieved reports whether any of the evidence is a context or a tool's result, and not only what
 // the user or the system prompt said.
-func (c *Corpus) Retrieved() bool { return len(c.sources) > 0 && c.sources[0].place.Context >= 0 }
+func (c *Corpus) Retrieved() bool { return c.retrieved }
 
 // Place returns where a hit stands in the event, in code points.
 func (c *Corpus) Place(hit Hit) record.Evidence {

@@ -15,28 +15,27 @@ type Answer struct {
 	statement.Answer
 	Event   *record.Event
 	Offsets text.Index
-	// Corpus and Scores are nil if the response has no statement.
-	Corpus *evidence.Corpus
+	Corpus  *evidence.Corpus
+	// Scores has an entry for each statement.
 	Scores []Score
 }
 
 // Analyse reads an event's claims and compares them with its evidence. Nothing is scored yet.
 func Analyse(event *record.Event, claims []record.Claim, reader *evidence.Reader) *Answer {
-	a := &Answer{Event: event, Offsets: text.NewIndex(event.Response)}
-	if a.Answer = statement.Read(event, claims, a.Offsets); len(a.Statements) > 0 {
-		a.Corpus = reader.Read(event)
-		a.Scores = NewScores(signal.Analyse(&a.Answer, a.Corpus, strings.TrimSpace(event.Question) != ""))
-	}
+	a := &Answer{Event: event, Offsets: text.NewIndex(event.Response), Corpus: reader.Read(event)}
+	a.Answer = statement.Read(event, claims, a.Offsets)
+	a.Scores = NewScores(signal.Analyse(&a.Answer, a.Corpus, strings.TrimSpace(event.Question) != ""))
 	return a
 }
 
 // Spans marks the false words of a false statement in the response.
 func (a *Answer) Spans(s *Score) []record.Span {
 	var spans []record.Span
-	for _, f := range s.Marks() {
+	marks := s.Marks()
+	for _, f := range marks {
 		marked, own := s.Origin(f.Start, f.End)
 		if !own {
-			marked = a.Ranges[s.Claim]
+			continue
 		}
 		// A fix is only safe on words that stand in the response just as they do in the statement.
 		replaced, own := s.Origin(f.Replaced.Start, f.Replaced.End)
@@ -46,7 +45,12 @@ func (a *Answer) Spans(s *Score) []record.Span {
 		f.Range, f.Replaced = marked, replaced
 		spans = append(spans, a.Span(f))
 	}
-	return spans
+	if len(spans) > 0 {
+		return spans
+	}
+	// The false words are all borrowed, such as a column's name, so the claim is marked as a whole.
+	marks[0].Range, marks[0].Fix = a.Ranges[s.Claim], ""
+	return []record.Span{a.Span(marks[0])}
 }
 
 // Span turns a finding whose ranges are bytes of the response into a span.

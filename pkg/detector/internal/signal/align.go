@@ -2,6 +2,7 @@ package signal
 
 import (
 	"slices"
+	"strings"
 
 	"plumbline/pkg/evidence"
 	"plumbline/pkg/internal/lex"
@@ -146,13 +147,25 @@ func (a *Analysis) compareOrder(best evidence.Hit) {
 	a.Features[claimInversions] = ratio(backwards, steps)
 	run, at := longestRun(a.Words, best.Words)
 	a.Features[claimCopiedRun] = ratio(run, len(a.Words)) * flag(best.Value <= evidence.Scalar)
-	// A copy counts only from the start of a clause, or "It is false that X" would back X. It also
-	// needs its own subject, and the same values: "1.5" and "$15" are near enough to pass for the same words.
-	if run == len(a.Words) && run >= 4 && best.Value == evidence.Prose && (at == 0 || best.Words[at-1].Clause != best.Words[at].Clause) && !lex.Refers(a.Words) {
-		whole := best.Text[best.Words[at].Start:best.Words[at+run-1].End]
-		a.Copied = whole == a.Text[a.Words[0].Start:a.Words[run-1].End] && a.Features[claimValueLead] <= 0 &&
-			(at+run == len(best.Words) || best.Words[at+run].Clause != best.Words[at+run-1].Clause)
+	// A copy needs its own subject, and the same values: "1.5" and "$15" are near enough to pass for the same words.
+	if run == len(a.Words) && run >= 4 && best.Value == evidence.Prose && !lex.Refers(a.Words) && a.Features[claimValueLead] <= 0 {
+		a.Copied = asserts(best.Passage, at, at+run) && best.Text[best.Words[at].Start:best.Words[at+run-1].End] == a.Text[a.Words[0].Start:a.Words[run-1].End]
 	}
+}
+
+var provisos = lex.NewSet("if unless only except")
+
+// asserts reports whether a passage states its words [from, to) outright. They must be whole clauses, or
+// "It is false that X" would back X, and neither be asked nor stand under a condition.
+func asserts(p *evidence.Passage, from, to int) bool {
+	before, own, after := p.Words[:from], p.Words[from:to], p.Words[to:]
+	if len(before) > 0 && (before[from-1].Clause == own[0].Clause || provisos.Has(before[0])) {
+		return false
+	}
+	if len(after) == 0 {
+		return !strings.Contains(p.Text[own[len(own)-1].End:], "?")
+	}
+	return after[0].Clause != own[len(own)-1].Clause && !slices.ContainsFunc(after[:min(len(after), 2)], provisos.Has)
 }
 
 // longestRun returns the most words in a row that two texts share, and where they start in the second.

@@ -67,7 +67,7 @@ func Analyse(answer *statement.Answer, corpus *evidence.Corpus, asked bool) []An
 	for i := range all {
 		a := &all[i]
 		a.Statement, a.corpus = &answer.Statements[i], corpus
-		a.compare(Budget(len(all)))
+		a.compare(budgetFor(len(all)))
 		n := float32(len(a.Content))
 		novel, pairs, words = novel+n*a.Features[claimNovelShare], pairs+n*a.Features[claimPairShare], words+n
 	}
@@ -84,9 +84,9 @@ func Analyse(answer *statement.Answer, corpus *evidence.Corpus, asked bool) []An
 	return all
 }
 
-// Budget is how many words of evidence each statement gets. An answer of one sentence tends to draw
+// budgetFor is how many words of evidence each statement gets. An answer of one sentence tends to draw
 // on all of its source, and can afford to have more of it read.
-func Budget(statements int) int {
+func budgetFor(statements int) int {
 	switch {
 	case statements == 1:
 		return 190

@@ -1,6 +1,8 @@
 package signal
 
 import (
+	"sort"
+
 	"math/bits"
 
 	"plumbline/pkg/evidence"
@@ -131,10 +133,8 @@ func tie(words []lex.Word, w lex.Word, at text.Range, others []text.Range) float
 }
 
 func clauseAt(words []lex.Word, offset int) uint16 {
-	for _, w := range words {
-		if int(w.End) > offset {
-			return w.Clause
-		}
+	if at := sort.Search(len(words), func(i int) bool { return int(words[i].End) > offset }); at < len(words) {
+		return words[at].Clause
 	}
 	return 0
 }
@@ -161,6 +161,10 @@ func (a *Analysis) bridge(hit evidence.Hit, missing []anchor) float32 {
 	}
 	return best
 }
+
+// crowded reports whether a statement and a passage hold so many values or names that they are mere lists.
+// These are only looked up: weighing each against each takes seconds, and their neighbours tell nothing.
+func crowded(claimed, given int) bool { return claimed*given > 500 }
 
 // contest is the best candidate that agrees with a slot, and the best that does not.
 type contest struct {

@@ -67,6 +67,9 @@ func (a *Analysis) contestName(s *slot, n lex.Name, claimed []lex.Name, given []
 			at := max(lex.Find(hit.Words, n[0].Stem), 0)
 			c.enter(a.attach(s, hit, Extent(hit.Words[at:min(at+len(n), len(hit.Words))]), nil), true)
 		}
+		if crowded(len(claimed), len(names)) {
+			continue
+		}
 		for _, other := range names {
 			if slices.ContainsFunc(claimed, other.Same) {
 				continue

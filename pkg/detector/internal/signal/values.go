@@ -66,18 +66,19 @@ func (a *Analysis) contestValue(s *slot, claimed text.Quantity) (c contest, riva
 	var others []text.Range
 	for rank, hit := range a.Hits {
 		all := hit.Quantities()
+		if crowded(len(a.Quantities), len(all)) {
+			if at := slices.IndexFunc(all, claimed.Agrees); at >= 0 && !c.found {
+				c.enter(a.attach(s, hit, text.Range{Start: all[at].Start, End: all[at].End}, nil), true)
+			}
+			continue
+		}
 		for i, q := range all {
 			agrees := claimed.Agrees(q)
 			// A value that the statement itself gives elsewhere is still a rival: the two may be swapped.
 			if !agrees && (rank >= 10 || q.Loose || !text.Rivals(claimed, q) && !unitInKey(a.Text, claimed, hit, q)) {
 				continue
 			}
-			others = others[:0]
-			for j, other := range all {
-				if j != i && text.Rivals(q, other) {
-					others = append(others, text.Range{Start: other.Start, End: other.End})
-				}
-			}
+			others = appendRivals(others[:0], all, i)
 			best := c.rival.firmness
 			if c.enter(a.attach(s, hit, text.Range{Start: q.Start, End: q.End}, others), agrees); c.rival.firmness > best {
 				rival = q
@@ -85,6 +86,16 @@ func (a *Analysis) contestValue(s *slot, claimed text.Quantity) (c contest, riva
 		}
 	}
 	return c, rival
+}
+
+// appendRivals adds the ranges of a passage's other values that could stand in the place of the one at i.
+func appendRivals(ranges []text.Range, all []text.Quantity, i int) []text.Range {
+	for j, other := range all {
+		if j != i && text.Rivals(all[i], other) {
+			ranges = append(ranges, text.Range{Start: other.Start, End: other.End})
+		}
+	}
+	return ranges
 }
 
 // unitInKey reports whether a bare number has the claimed value's unit in its label, as in "Days to harvest: 62".

@@ -12,11 +12,23 @@ type draft struct {
 	origin []int32
 }
 
-func (d *draft) quote(response string, at text.Range) {
-	d.text += response[at.Start:at.End]
+func quote(response string, at text.Range) draft {
+	d := draft{text: response[at.Start:at.End]}
 	for i := at.Start; i < at.End; i++ {
 		d.origin = append(d.origin, int32(i))
 	}
+	return d
+}
+
+// concat joins any number of drafts in linear time.
+func concat(parts []draft) draft {
+	var joined strings.Builder
+	var origin []int32
+	for _, part := range parts {
+		joined.WriteString(part.text)
+		origin = append(origin, part.origin...)
+	}
+	return draft{joined.String(), origin}
 }
 
 func (d *draft) borrow(words string) {

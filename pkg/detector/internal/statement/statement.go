@@ -3,6 +3,7 @@
 package statement
 
 import (
+	"slices"
 	"strings"
 
 	"plumbline/pkg/evidence"
@@ -47,6 +48,11 @@ func (s *Statement) Origin(start, end int) (text.Range, bool) {
 	return text.Range{Start: int(s.origin[start]), End: int(s.origin[end-1]) + 1}, true
 }
 
+// StandsAlone reports whether the statement takes none of its meaning from the text around it.
+func (s *Statement) StandsAlone() bool {
+	return !s.Implied && len(s.Referent) == 0 && !lex.Refers(s.Words) && !slices.Contains(s.origin, borrowed)
+}
+
 // Answer is a response, read.
 type Answer struct {
 	// Statements are in the order of the response. A claim that has none is not a claim of fact.
@@ -55,6 +61,8 @@ type Answer struct {
 	Ranges []text.Range
 	// Declines says that the answer refuses, or says that the sources do not tell.
 	Declines bool
+	// ToolCall says that the answer is nothing but a call of a tool.
+	ToolCall bool
 }
 
 // longest keeps a statement, with its evidence, within a model's window.
@@ -68,7 +76,7 @@ func Read(event *record.Event, claims []record.Claim, offsets text.Index) Answer
 	for _, claim := range claims {
 		r.Ranges = append(r.Ranges, text.Range{Start: offsets.Byte(claim.Start), End: offsets.Byte(claim.End)})
 	}
-	if isToolCall(event.Response) {
+	if r.ToolCall = isToolCall(event.Response); r.ToolCall {
 		return r.Answer
 	}
 	for i, claim := range claims {
@@ -101,9 +109,7 @@ func (r *reader) read(claim int, form record.Form, claims int) {
 		r.add(claim, form, r.row(at), r.heading)
 		return
 	case record.FormCode:
-		var d draft
-		d.quote(r.event.Response, at)
-		r.add(claim, form, d, nil)
+		r.add(claim, form, quote(r.event.Response, at), nil)
 		return
 	}
 	d := plain(r.event.Response, at)
@@ -132,20 +138,22 @@ func (r *reader) read(claim int, form record.Form, claims int) {
 }
 
 func (r *reader) row(at text.Range) draft {
-	var d draft
+	var parts []draft
 	for i, cell := range text.Cells(r.event.Response[at.Start:at.End]) {
-		if cell.Start == cell.End {
+		d := plain(r.event.Response, text.Range{Start: at.Start + cell.Start, End: at.Start + cell.End})
+		if cell.Start == cell.End || d.text == "" && len(parts) == 0 {
 			continue
 		}
-		if d.text != "" {
-			d.borrow(", ")
-			if i < len(r.header) && r.header[i] != "" {
-				d.borrow(r.header[i][:lex.Cut(r.header[i], longest/4)] + ": ")
+		if len(parts) > 0 {
+			var label draft
+			if label.borrow(", "); i < len(r.header) && r.header[i] != "" {
+				label.borrow(r.header[i][:lex.Cut(r.header[i], longest/4)] + ": ")
 			}
+			parts = append(parts, label)
 		}
-		d.join(plain(r.event.Response, text.Range{Start: at.Start + cell.Start, End: at.Start + cell.End}))
+		parts = append(parts, d)
 	}
-	return d
+	return concat(parts)
 }
 
 // add appends a draft as one statement, or as several if it is too long for one.
@@ -185,7 +193,7 @@ func contentStems(words []lex.Word, most int) []lex.Stem {
 // questionOf returns the last sentence that the user asked.
 func questionOf(event *record.Event) string {
 	turn := event.Question
-	if n := len(event.History); turn == "" && n > 0 && !strings.EqualFold(event.History[n-1].Role, "assistant") {
+	if n := len(event.History); turn == "" && n > 0 && evidence.Counts(event.History[n-1]) {
 		turn = event.History[n-1].Text
 	}
 	var question string

@@ -40,6 +40,9 @@ func TestRefusals(t *testing.T) {
 		"There is no information about parking in the context.", "The opening hours are not mentioned.", "I don't know.",
 		"Unable to answer based on the given passages.", "I can't tell from these sources. You may want to ask the front desk.",
 		"The sources do not support an answer to this question.",
+		"The documents don't give the price, the opening hours of the shop, or the address.",
+		"The passages do not give the size, so the times may vary.",
+		"I can't say whether dogs are allowed, the bar is open, or the pool is heated.",
 	} {
 		if answer, got := read("", response); got != "" || !answer.Declines {
 			t.Errorf("%q gave %q, declines %v", response, got, answer.Declines)
@@ -51,6 +54,17 @@ func TestWhatIsChecked(t *testing.T) {
 	for _, c := range [][3]string{
 		{"", "The documents don't mention pets, but the gym has a sauna.", "the gym has a sauna."},
 		{"", "According to the passages, **refunds** take a week [2].", "refunds take a week."},
+		{"", "I don't know the price; the gym has 9 bikes.", "the gym has 9 bikes."},
+		{"", "The documents don't mention pets, so the fee is $25.", "the fee is $25."},
+		{"", "I don't have the figure: it is roughly 900.", "it is roughly 900."},
+		{"", "Let me know if you want the suite, which includes a sauna.", "which includes a sauna."},
+		{"", "Let me clarify that the gym has a sauna.", "the gym has a sauna."},
+		{"", "I'm happy to help, and the gym has a sauna.", "the gym has a sauna."},
+		{"", "Did you know that the gym has a sauna?", "the gym has a sauna"},
+		{"", "The gym has 9 bikes, right?", "The gym has 9 bikes"},
+		{"", "The gym has a sauna, would you like to book?", "The gym has a sauna"},
+		{"", "## Tickets cost $99\nDogs are welcome aboard.", "Tickets cost $99 | Dogs are welcome aboard."},
+		{"", "Here are 2 rules:\n- Dogs ride free.", "Dogs ride free."},
 		{"", "The policy does not cover floods.", "The policy does not cover floods."},
 		{"", "Support is free.", "Support is free."},
 		{"", "Happy hour starts early on Fridays.", "Happy hour starts early on Fridays."},

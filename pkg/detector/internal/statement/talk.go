@@ -1,11 +1,8 @@
 package statement
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"plumbline/pkg/internal/lex"
 	"plumbline/pkg/record"
@@ -48,7 +45,10 @@ var stemThat, stemIf, stemLet, stemHope, stemFeel = lex.StemOf("that"), lex.Stem
 
 // introduces reports whether a line only announces what follows it: a heading, or "Here are the prices:".
 func introduces(line string, words []lex.Word, form record.Form) bool {
-	asserts := slices.ContainsFunc(words, func(w lex.Word) bool { return w.Is(lex.Digits) })
+	asserts := specific(words)
+	if asserts && statesFigure(line, words) {
+		return false
+	}
 	if form == record.FormHeading {
 		return !asserts && !slices.ContainsFunc(words, func(w lex.Word) bool { return w.Is(lex.Auxiliary) }) ||
 			len(words) <= 4 || strings.HasSuffix(line, "?")
@@ -60,20 +60,23 @@ func introduces(line string, words []lex.Word, form record.Form) bool {
 		!asserts && (len(words) <= 10 || slices.ContainsFunc(words, pointers.Has))
 }
 
+// mostTalk is how many clauses of talk may open a sentence. The rest of it is checked.
+const mostTalk = 12
+
 // factualPart returns what is left of a sentence without the talk at its two ends, and whether that talk was a refusal.
 func factualPart(sentence string, words []lex.Word, afterRefusal bool) (facts text.Range, refused bool) {
-	end := len(sentence)
-	if trimmed := strings.TrimRight(sentence, ` "”')`); strings.HasSuffix(trimmed, "?") || strings.HasSuffix(trimmed, "？") {
-		// "It costs $9, would you like one?" still states a price.
-		cut := slices.IndexFunc(words, func(w lex.Word) bool { return w.Clause == words[len(words)-1].Clause })
-		if cut < 4 || lex.Asks(sentence[:words[cut].Start]) || !specific(words[:cut]) || !lex.Asks(sentence[words[cut].Start:words[len(words)-1].End]) {
+	end, whole := len(sentence), len(words)
+	if isQuestion(sentence) {
+		if words = assertedInQuestion(sentence, words); len(words) == 0 {
 			return facts, false
 		}
-		words, end = words[:cut], int(words[cut-1].End)
+		end = int(words[len(words)-1].End)
 	}
-	whole := len(words)
-	for len(words) > 0 {
-		n, refusal := leadingTalk(words, afterRefusal || refused)
+	for range mostTalk {
+		if len(words) == 0 {
+			break
+		}
+		n, refusal := leadingTalk(sentence, words, afterRefusal || refused)
 		if n == 0 {
 			break
 		}
@@ -83,7 +86,7 @@ func factualPart(sentence string, words []lex.Word, afterRefusal bool) (facts te
 		return facts, refused
 	}
 	if len(words) < whole {
-		for len(words) > 1 && words[0].Is(lex.Turn|lex.Conjunction) {
+		for len(words) > 1 && (words[0].Is(lex.Turn|lex.Conjunction) || refused && words[0].Stem == stemSo) {
 			words = words[1:]
 		}
 		facts.Start = int(words[0].Start)
@@ -97,15 +100,18 @@ func factualPart(sentence string, words []lex.Word, afterRefusal bool) (facts te
 }
 
 // leadingTalk returns how many of the first words are talk, and whether they are a refusal.
-func leadingTalk(words []lex.Word, afterRefusal bool) (n int, refusal bool) {
+func leadingTalk(sentence string, words []lex.Word, afterRefusal bool) (n int, refusal bool) {
 	clause := firstClause(words)
 	part := words[:nextTurn(words)]
 	switch {
 	case declines(clause):
-		return len(part), true
-	case !specific(part) && (isOffer(words) || afterRefusal && isReferral(clause)):
-		return len(part), false
-	case isChatter(clause) || isCourtesy(clause):
+		return untilFact(sentence, part, false), true
+	case isOffer(words) || afterRefusal && isReferral(clause):
+		if n := untilFact(sentence, part, true); !specific(part[:n]) {
+			return n, false
+		}
+	}
+	if isChatter(clause) || isCourtesy(clause) {
 		return len(clause), false
 	}
 	// A "However," goes with the talk that follows it.
@@ -192,7 +198,7 @@ func isOffer(words []lex.Word) bool {
 	let, self := lex.Find(head, stemLet), slices.IndexFunc(head, speaker.Has)
 	switch {
 	case let >= 0 && let+2 < len(words) && (speaker.Has(words[let+1]) || listener.Has(words[let+1])) && offers.Has(words[let+2]):
-		return true
+		return lex.Find(words, stemThat) != let+3 || len(words) < let+7
 	case lex.Find(head[:min(len(head), 3)], stemHope) >= 0 && (self == 0 || words[0].Stem == stemHope):
 		return true
 	case self == 0 && len(head) > 2 && (head[1].Is(lex.Auxiliary) || head[0].End-head[0].Start > 1):
@@ -201,85 +207,4 @@ func isOffer(words []lex.Word) bool {
 		return !slices.ContainsFunc(words, func(w lex.Word) bool { return w.Content() && !chatter.Has(w) && !courtesy.Has(w) && !sources.Has(w) })
 	}
 	return false
-}
-
-// isReferral knows the advice that follows a refusal, such as "You may want to ask the front desk".
-func isReferral(clause []lex.Word) bool {
-	verb := slices.IndexFunc(clause, referrals.Has)
-	return verb >= 0 && verb <= 7 && !slices.ContainsFunc(clause[:verb], func(w lex.Word) bool {
-		return w.Content() && !chatter.Has(w) && !advice.Has(w) && !sources.Has(w)
-	})
-}
-
-var advice = lex.NewSet("recommend suggest advise advisable consider worth better directly always")
-
-var stemNothing = lex.StemOf("nothing")
-
-// declines reports whether the words say that the speaker or the sources cannot tell.
-func declines(words []lex.Word) bool {
-	not := slices.IndexFunc(words, func(w lex.Word) bool { return w.Is(lex.Negator) })
-	if not < 0 {
-		return false
-	}
-	before, after := words[:not], words[not+1:min(not+6, len(words))]
-	aboutChat := !slices.ContainsFunc(before, func(w lex.Word) bool {
-		return w.Content() && !sources.Has(w) && !qualifiers.Has(w) && !courtesy.Has(w) && !chatter.Has(w) && !tellings.Has(w)
-	})
-	verb := func(verbs lex.Set) bool { return slices.ContainsFunc(after[:min(len(after), 3)], verbs.Has) }
-	switch {
-	case !aboutChat:
-		// "The opening hours are not mentioned", or "are not given in the documents".
-		return verb(reported) && after[len(after)-1].Is(lex.Inflected) || verb(tellings) && endsAtSource(words[not:])
-	case slices.ContainsFunc(before, speaker.Has) || possible.Has(words[not]) || verb(possible):
-		return slices.ContainsFunc(after, knowings.Has) || slices.ContainsFunc(after, sources.Has)
-	case slices.ContainsFunc(before, sources.Has):
-		return verb(tellings) || verb(qualifiers) || verb(sources)
-	}
-	if (words[not].Stem == stemNothing || verb(tellings)) && endsAtSource(words[not:]) {
-		return true
-	}
-	// "There is no information on…" and "None of the passages says…".
-	first := slices.IndexFunc(after, func(w lex.Word) bool { return w.Content() && !qualifiers.Has(w) })
-	return first >= 0 && sources.Has(after[first]) && !slices.ContainsFunc(before, lex.Word.Content) && len(after) > first+1 &&
-		(after[first+1].Is(lex.Preposition) || tellings.Has(after[first+1]) || qualifiers.Has(after[first+1]) || after[first+1].Is(lex.Auxiliary) && verb(qualifiers))
-}
-
-// endsAtSource reports whether the words go on to "in the documents" or the like.
-func endsAtSource(words []lex.Word) bool {
-	for at, w := range words {
-		from := at - 1
-		for from >= 0 && (words[from].Is(lex.Determiner) || qualifiers.Has(words[from])) {
-			from--
-		}
-		if from >= 0 && sources.Has(w) && words[from].Is(lex.Preposition) {
-			return true
-		}
-	}
-	return false
-}
-
-var (
-	callWrapping = regexp.MustCompile("^(?:```\\w*|<[\\w|]+>)?\\s*((?s).*?)\\s*(?:```|</[\\w|]+>)?$")
-	functionCall = regexp.MustCompile(`^[a-z_][\w.]*\((?:\w+\s*=.*|\{.*\})?\)$`)
-)
-
-// isToolCall reports whether a response is nothing but a call of a tool.
-func isToolCall(response string) bool {
-	response = strings.TrimSpace(response)
-	if response == "" || !strings.ContainsRune("}])>`", rune(response[len(response)-1])) {
-		return false
-	}
-	body := callWrapping.FindStringSubmatch(response)[1]
-	if !gjson.Valid(body) {
-		return !strings.HasPrefix(response, "`") && functionCall.MatchString(body)
-	}
-	call := gjson.Parse(body)
-	if call.IsArray() {
-		call = call.Get("0")
-	}
-	has := func(keys ...string) bool {
-		return slices.ContainsFunc(keys, func(key string) bool { return call.Get(key).Exists() })
-	}
-	return has("tool_calls", "tool_call", "function_call", "function.name") ||
-		has("name", "tool", "tool_name", "function", "action") && has("arguments", "args", "parameters", "input", "action_input", "tool_input")
 }

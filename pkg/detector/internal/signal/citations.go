@@ -14,90 +14,17 @@ import (
 // References checks an answer's links and citations. Unlike those of an Analysis, its findings
 // decide by themselves, and their ranges are bytes of the response.
 type References struct {
-	Event  *record.Event
-	Corpus *evidence.Corpus
+	Event *record.Event
 
 	// known holds the sources' links by their normal form, and byHost the same by host.
 	known  map[string]bool
 	byHost map[string][]string
-}
-
-// Links returns a finding for each link in a range of the response that no source has.
-func (r *References) Links(at text.Range) []Finding {
-	var findings []Finding
-	for _, link := range text.Links(r.Event.Response[at.Start:at.End]) {
-		place := text.Range{Start: at.Start + link.Start, End: at.Start + link.End}
-		normal := normalLink(r.Event.Response[place.Start:place.End])
-		if r.gatherLinks(); r.known[normal] {
-			continue
-		}
-		finding := Finding{Range: place, Kind: record.LabelUnsupported, Reason: "No source has this link."}
-		if link.Email {
-			finding.Reason = "No source has this address."
-		}
-		if others := r.byHost[hostOf(normal)]; len(others) == 1 {
-			finding.Kind, finding.Reason = record.LabelContradicted, fmt.Sprintf("The source gives %s.", others[0])
-			finding.Fix, finding.Replaced = others[0], place
-		}
-		findings = append(findings, finding)
-	}
-	return findings
-}
-
-func (r *References) gatherLinks() {
-	if r.known != nil {
-		return
-	}
-	r.known, r.byHost = map[string]bool{}, map[string][]string{}
-	add := func(link string) {
-		normal := normalLink(link)
-		if host := hostOf(normal); !r.known[normal] {
-			r.byHost[host] = append(r.byHost[host], link)
-			r.known[normal], r.known[host] = true, true
-		}
-	}
-	texts := []string{r.Event.System, r.Event.Question}
-	for _, context := range r.Event.Contexts {
-		texts = append(texts, strings.ReplaceAll(context.Text, `\/`, "/"), context.URL, context.ID, context.Title)
-	}
-	for _, turn := range r.Event.History {
-		if !strings.EqualFold(turn.Role, "assistant") {
-			texts = append(texts, turn.Text)
-		}
-	}
-	for _, s := range texts {
-		for _, link := range text.Links(s) {
-			add(s[link.Start:link.End])
-		}
-		// A source may name a site with no scheme, as in "example.org/help".
-		for word := range strings.FieldsSeq(s) {
-			if word = strings.Trim(word, `.,;:()"'`); strings.Contains(word, ".") {
-				r.known[normalLink(word)] = true
-			}
-		}
-	}
-}
-
-func normalLink(link string) string {
-	link = strings.ToLower(link)
-	for _, prefix := range []string{"https://", "http://", "mailto:", "www."} {
-		link = strings.TrimPrefix(link, prefix)
-	}
-	link, _, _ = strings.Cut(link, "#")
-	return strings.TrimSuffix(link, "/")
-}
-
-// hostOf returns a link's host, or "@" and the domain of an address.
-func hostOf(normal string) string {
-	host, _, _ := strings.Cut(normal, "/")
-	if at := strings.IndexByte(host, '@'); at >= 0 {
-		return host[at:]
-	}
-	return host
+	// numbered gives the sources that call themselves, or a part of themselves, by a number.
+	numbered map[int][]int
 }
 
 // Citations returns a finding for each citation in a claim that names no passage, or one that does not back
-// the words before it while another does. The analyses are those of the claim's statements.
+// the words before it while another does. The analyses are those of the claim's statements, if it has any.
 func (r *References) Citations(at text.Range, analyses []*Analysis) []Finding {
 	var findings []Finding
 	citations := text.Citations(r.Event.Response[at.Start:at.End])
@@ -112,12 +39,62 @@ func (r *References) Citations(at text.Range, analyses []*Analysis) []Finding {
 			backed.End = at.End
 		}
 		// A passage that is merely named in the sentence may be compared or said to lack something.
-		if !citations[i].Inline || len(citations) == 1 {
+		if !citations[i].Inline || len(citations) == 1 && len(analyses) > 0 {
+			analyses = dropBefore(analyses, backed.Start)
 			findings = append(findings, r.judge(citations[i:group], at.Start, support(analyses, backed))...)
 		}
 		from, i = at.Start+citations[group-1].End, group
 	}
 	return findings
+}
+
+// dropBefore drops the statements that end before an offset of the response.
+func dropBefore(analyses []*Analysis, offset int) []*Analysis {
+	for len(analyses) > 1 {
+		if own, ok := analyses[0].Origin(0, len(analyses[0].Text)); ok && own.End > offset {
+			break
+		}
+		analyses = analyses[1:]
+	}
+	return analyses
+}
+
+// named returns the sources that a citation's number may mean: the context in that place, one with that id,
+// and one with a line that opens with the number, as "[2]" or "Passage 2:". The system prompt is -1.
+func (r *References) named(number int) []int {
+	if r.numbered == nil {
+		r.numbered = map[int][]int{}
+		r.gatherNumbers(-1, r.Event.System)
+		for i, context := range r.Event.Contexts {
+			r.number(i, i+1)
+			if id, err := strconv.Atoi(context.ID); err == nil {
+				r.number(i, id)
+			}
+			r.gatherNumbers(i, context.Text)
+		}
+		for _, turn := range r.Event.History {
+			if evidence.Counts(turn) {
+				r.gatherNumbers(-1, turn.Text)
+			}
+		}
+	}
+	return r.numbered[number]
+}
+
+func (r *References) gatherNumbers(source int, body string) {
+	const longestLabel = 24
+	for line := range strings.Lines(body) {
+		line = strings.TrimLeft(line, " \t#*")
+		if labels := text.Citations(line[:min(len(line), longestLabel)]); len(labels) > 0 && labels[0].Start == 0 {
+			r.number(source, labels[0].Numbers[0].Number)
+		}
+	}
+}
+
+func (r *References) number(source, number int) {
+	if known := r.numbered[number]; len(known) == 0 || known[len(known)-1] != source {
+		r.numbered[number] = append(known, source)
+	}
 }
 
 // backing is how much of some words each context holds.
@@ -134,6 +111,9 @@ func support(analyses []*Analysis, at text.Range) backing {
 	var a *Analysis
 	var words evidence.Terms
 	for i := range analyses {
+		if own, ok := analyses[i].Origin(0, len(analyses[i].Text)); ok && own.Start >= at.End {
+			break
+		}
 		var here evidence.Terms
 		for _, w := range analyses[i].Content {
 			if origin, ok := analyses[i].Origin(int(w.Start), int(w.End)); ok && origin.Start >= at.Start && origin.End <= at.End {
@@ -172,11 +152,14 @@ func (r *References) judge(group []text.Citation, offset int, b backing) []Findi
 		}
 		for _, c := range citation.Numbers {
 			c.Start, c.End = c.Start+offset, c.End+offset
-			cited, held = append(cited, c), held|b.terms[c.Number-1]
+			cited = append(cited, c)
+			for _, source := range r.named(c.Number) {
+				held |= b.terms[source]
+			}
 		}
 	}
 	at := text.Range{Start: offset + group[0].Start, End: offset + group[len(group)-1].End}
-	missing := slices.IndexFunc(cited, func(c text.Cited) bool { return c.Number < 1 || c.Number > len(r.Event.Contexts) })
+	missing := slices.IndexFunc(cited, func(c text.Cited) bool { return len(r.named(c.Number)) == 0 })
 	finding := Finding{Range: at, Kind: record.LabelUnsupported}
 	switch {
 	case missing >= 0:
