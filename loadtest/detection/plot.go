@@ -40,10 +40,12 @@ func plot(points []point) []byte {
 	}
 	draw(`<text x="%g" y="%g">CPU time for one answer</text>`, width/2, height-10)
 	draw(`<text transform="translate(16 %g) rotate(-90)">Response F1, with its 95%% interval</text>`, (height-bottom+top)/2)
+	var previous point
 	for i, p := range points {
 		if i > 0 {
-			draw(`<path d="M%.1f %.1fL%.1f %.1f" stroke="#2563eb"/>`, x(points[i-1].cpu), y(points[i-1].f1), x(p.cpu), y(p.f1))
+			draw(`<path d="M%.1f %.1fL%.1f %.1f" stroke="#2563eb"/>`, x(previous.cpu), y(previous.f1), x(p.cpu), y(p.f1))
 		}
+		previous = p
 		draw(`<path d="M%.1f %.1fV%.1f" stroke="#93b4f5" stroke-width="2"/><circle cx="%.1[1]f" cy="%.1[4]f" r="4" fill="#2563eb"/>`, x(p.cpu), y(p.low), y(p.high), y(p.f1))
 		label := y(p.high) - 6 // Neighbours take turns above and below.
 		if i%2 == 1 {

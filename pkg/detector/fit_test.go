@@ -11,6 +11,7 @@ import (
 
 	"plumbline/internal/testenv"
 	"plumbline/pkg/detector"
+	"plumbline/pkg/detector/internal/cascade"
 	"plumbline/pkg/eval"
 	"plumbline/pkg/record"
 )
@@ -54,6 +55,37 @@ func TestFitAdaptsToATeamsOwnLabels(t *testing.T) {
 				t.Errorf("after the fit: %s and %s", got[0].Verdict, got[1].Verdict)
 			}
 		})
+	}
+}
+
+func TestAFewLabelsAdaptAnotherModelWithoutBlindingIt(t *testing.T) {
+	shipped, err := os.ReadFile("weights.json.gz")
+	if err != nil {
+		t.Fatal(err)
+	}
+	base, err := cascade.Decode(shipped)
+	if err != nil {
+		t.Fatal(err)
+	}
+	base.Model = "another"
+	file, err := base.Encode()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var rows []eval.Row
+	for i := range 24 {
+		response := fmt.Sprintf("The kettle holds %d litres.", 2+i%2*5)
+		rows = append(rows, eval.Row{Source: fmt.Sprint(i / 2), Event: event(response, "The steel kettle holds 2 litres."), Hallucinated: i%2 == 1})
+	}
+	options := detector.FitOptions{Settings: detector.Defaults(), Cache: t.TempDir()}
+	options.Settings.Weights = save(t, file)
+	weights, _, err := pool.Fit(t.Context(), []detector.Labelled{{Rows: rows, Weight: 1}}, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := check(t, open(t, func(s *detector.Settings) { s.Weights = save(t, weights) }), rows[0].Event, rows[1].Event)
+	if sound, wrong := *got[0].Claims[0].Score, *got[1].Claims[0].Score; sound > 0.3 || wrong < 0.7 {
+		t.Errorf("the sound claim scores %v, and the wrong one %v", sound, wrong)
 	}
 }
 

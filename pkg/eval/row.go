@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -69,7 +70,8 @@ func label(in input.Row) (Row, error) {
 	if row.Hallucinated, err = strconv.ParseBool(strings.TrimSpace(fields[0].String())); err != nil {
 		return row, errors.New("hallucinated: expected true or false")
 	}
-	if fields[1].Exists() && json.Unmarshal([]byte(fields[1].Raw), &row.Spans) != nil {
+	incomplete := func(span gjson.Result) bool { return !span.Get("start").Exists() || !span.Get("end").Exists() }
+	if fields[1].Exists() && (json.Unmarshal([]byte(fields[1].Raw), &row.Spans) != nil || slices.ContainsFunc(fields[1].Array(), incomplete)) {
 		return row, errors.New(`spans: expected a list of {"start", "end"}`)
 	}
 	for i, span := range row.Spans {

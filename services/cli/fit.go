@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -59,8 +60,7 @@ func (f *fitFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	// Better to learn now than after an hour's work that the file cannot be written.
-	draft, err := os.CreateTemp(filepath.Dir(f.out), filepath.Base(f.out)+".*")
+	draft, err := f.draft(paths)
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", f.out, err)
 	}
@@ -79,23 +79,63 @@ func (f *fitFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := draft.Write(weights); err != nil {
-		return err
+	// A temporary file is private, but the worker that reads the weights may run as another user.
+	if _, err = draft.Write(weights); err == nil {
+		err = errors.Join(draft.Chmod(0o644), draft.Close())
 	}
-	if err := os.Rename(draft.Name(), f.out); err != nil {
-		return err
+	if err == nil {
+		err = os.Rename(draft.Name(), f.out)
 	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "Wrote %s. Use it with \"weights: %[1]s\" on the detect and recheck stages.\n", f.out)
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", f.out, err)
+	}
+	settings := fmt.Sprintf(`"weights: %s"`, f.out)
+	if name := f.options.Settings.Model; name != "" {
+		settings += fmt.Sprintf(` and "model: %s"`, name)
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "Wrote %s. Use it with %s on the detect and recheck stages.\n", f.out, settings)
 	return printTrials(cmd.OutOrStdout(), trials, f.options.Settings.Model != detector.NoModel)
 }
 
+// draft creates the file that will become --out. Better to learn now than after an hour's work that it cannot.
+func (f *fitFlags) draft(inputs []string) (*os.File, error) {
+	if info, err := os.Stat(f.out); err == nil && !info.Mode().IsRegular() {
+		return nil, errors.New("it is not a regular file")
+	}
+	if slices.ContainsFunc(inputs, isFile(f.out)) {
+		return nil, errors.New("it is one of the labelled files")
+	}
+	draft, err := os.CreateTemp(filepath.Dir(f.out), filepath.Base(f.out)+".*")
+	if failed, ok := errors.AsType[*os.PathError](err); ok {
+		err = failed.Err // The draft's name means nothing to the user.
+	}
+	return draft, err
+}
+
+// isFile returns a test for the paths that lead to the same file as path.
+func isFile(path string) func(string) bool {
+	info, err := os.Stat(path)
+	return func(other string) bool {
+		otherInfo, otherErr := os.Stat(other)
+		return err == nil && otherErr == nil && os.SameFile(info, otherInfo)
+	}
+}
+
 func (f *fitFlags) read(paths []string) ([]detector.Labelled, error) {
-	sets := make([]detector.Labelled, len(paths))
+	sets, namesakes := make([]detector.Labelled, len(paths)), map[string]int{}
+	for _, path := range paths {
+		namesakes[filepath.Base(path)]++
+	}
 	for i, path := range paths {
-		sets[i] = detector.Labelled{Name: filepath.Base(path), Weight: 1}
+		if slices.ContainsFunc(paths[:i], isFile(path)) {
+			return nil, fmt.Errorf("%s is given twice: use --share to make it count for more", path)
+		}
+		if sets[i] = (detector.Labelled{Name: filepath.Base(path), Weight: 1}); namesakes[sets[i].Name] > 1 {
+			sets[i].Name = path
+		}
 	}
 	for name, share := range f.shares {
-		at := slices.IndexFunc(sets, func(set detector.Labelled) bool { return set.Name == filepath.Base(name) })
+		at := slices.IndexFunc(sets, func(set detector.Labelled) bool { return set.Name == name || set.Name == filepath.Base(name) })
 		weight, err := strconv.ParseFloat(share, 64)
 		if at < 0 || err != nil || !(weight >= 0 && weight <= 100) {
 			return nil, fmt.Errorf("--share %s=%s: expected the name of one of the files, and a number from 0 to 100", name, share)

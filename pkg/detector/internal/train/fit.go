@@ -5,6 +5,7 @@ package train
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"runtime"
 	"slices"
@@ -60,26 +61,44 @@ func Fit(ctx context.Context, sets []Set, options Options) (*cascade.Weights, []
 	}
 	all := prepare(sets, options.Plant)
 	f.items = slices.DeleteFunc(slices.Clone(all), func(it *Item) bool { return !it.usable() })
-	counts := map[bool]int{}
-	for _, it := range f.items {
-		if it.label(); it.weight > 0 {
-			counts[it.Row.Hallucinated]++
-		}
+	if err := enough(f.items); err != nil {
+		return nil, nil, err
 	}
-	if min(counts[true], counts[false]) < leastOfEach {
-		return nil, nil, errors.New("a fit needs at least 10 hallucinated and 10 sound answers that have claims and contexts")
+	for _, it := range f.items {
+		it.label()
 	}
 	countOnce(f.items)
 	if err := f.steps(ctx, "Fitting the text signals", f.signalSteps()); err != nil {
 		return nil, nil, err
 	}
 	if f.Classifier == nil {
-		return &f.weights, all, nil
+		// A base's other tiers were calibrated on the signals as they were, and would undo the fit.
+		return &cascade.Weights{Format: cascade.Format, Lexicon: f.weights.Lexicon, Signals: f.weights.Signals}, all, nil
 	}
 	if err := f.read(ctx); err != nil {
 		return nil, nil, err
 	}
 	return &f.weights, all, f.steps(ctx, "Fitting the model's heads", f.modelSteps())
+}
+
+// enough refuses items that leave some fold with nothing to learn from.
+func enough(items []*Item) error {
+	counts, foldsOf := map[bool]int{}, map[bool]map[int]bool{true: {}, false: {}}
+	for _, it := range items {
+		if it.weight > 0 {
+			counts[it.Row.Hallucinated]++
+			foldsOf[it.Row.Hallucinated][it.fold] = true
+		}
+	}
+	switch {
+	case min(counts[true], counts[false]) < leastOfEach:
+		return fmt.Errorf("a fit needs at least %d hallucinated and %[1]d sound answers that have claims and contexts, and there are %d and %d",
+			leastOfEach, counts[true], counts[false])
+	case min(len(foldsOf[true]), len(foldsOf[false])) < 2:
+		return errors.New(`the answers come from too few sources to measure a fit on ones that it has not seen: ` +
+			`add answers about other contexts, or give independent answers their own "source_id"`)
+	}
+	return nil
 }
 
 func prepare(sets []Set, plant int) []*Item {

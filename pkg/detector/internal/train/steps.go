@@ -43,7 +43,35 @@ func (f *fitter) signalSteps() []step {
 	return []step{lexicon, words, claims, answers}
 }
 
+// leastForProbes is the fewest answers from which another model gets probes and trees of its own.
+// On fewer, the trees find too little to split on, and give every claim the same score.
+const leastForProbes = 1000
+
 func (f *fitter) modelSteps() []step {
+	switch {
+	case f.Base == nil || f.Base.Model == "":
+		return append(f.plainSteps(false), f.probedSteps()...)
+	case f.Base.Model != f.Model && len(f.items) < leastForProbes:
+		return f.plainSteps(true)
+	}
+	return f.probedSteps()
+}
+
+func (f *fitter) plainSteps(adapt bool) []step {
+	return []step{
+		f.claimStep(probedClaimTrees, cascade.PlainDirections(), adapt, ifRead((*cascade.Score).PlainRow), (*cascade.Score).ScorePlain,
+			func(w *cascade.Weights) *learn.Forest { return &w.Plain.Claim }),
+		f.settle, answerStep(func(w *cascade.Weights) *learn.Linear { return &w.Plain.Answer }, setScore),
+	}
+}
+
+func setScore(it *Item, p float32) { it.Score = p }
+
+func (f *fitter) settle([]*Item, *cascade.Weights) (func(*Item), error) {
+	return f.settleOutsideDoubt, nil
+}
+
+func (f *fitter) probedSteps() []step {
 	// The heads of another model say nothing about this one's hidden states.
 	adapt := f.Base != nil && f.Base.Model == f.Model
 	f.weights.Model = f.Model
@@ -61,22 +89,12 @@ func (f *fitter) modelSteps() []step {
 		}
 		return scoreWords(w), nil
 	}
-	setScore := func(it *Item, p float32) { it.Score = p }
-	settle := func([]*Item, *cascade.Weights) (func(*Item), error) { return f.settleOutsideDoubt, nil }
-	steps := []step{
+	return []step{
 		f.probeStep(adapt), words,
 		f.claimStep(probedClaimTrees, cascade.ProbedClaimDirections(), adapt, ifRead((*cascade.Score).ProbedClaimRow), (*cascade.Score).ScoreProbedClaim,
 			func(w *cascade.Weights) *learn.Forest { return &w.Probed.Claim }),
-		settle, answerStep(func(w *cascade.Weights) *learn.Linear { return &w.Probed.Answer }, setScore),
+		f.settle, answerStep(func(w *cascade.Weights) *learn.Linear { return &w.Probed.Answer }, setScore),
 	}
-	if f.Base != nil && f.Base.Model != "" {
-		return steps
-	}
-	return append([]step{
-		f.claimStep(probedClaimTrees, cascade.PlainDirections(), false, ifRead((*cascade.Score).PlainRow), (*cascade.Score).ScorePlain,
-			func(w *cascade.Weights) *learn.Forest { return &w.Plain.Claim }),
-		settle, answerStep(func(w *cascade.Weights) *learn.Linear { return &w.Plain.Answer }, setScore),
-	}, steps...)
 }
 
 func (f *fitter) probeStep(adapt bool) step {
