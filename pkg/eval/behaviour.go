@@ -53,11 +53,6 @@ func (c *Case) DetectionFaults(result *record.Result) []string {
 		those(c.Expect.Unflagged, marked, true, "a span marks %q"))
 }
 
-// ExpectsCorrection reports whether the case says anything of the corrected text.
-func (c *Case) ExpectsCorrection() bool {
-	return len(c.Expect.CorrectedHas)+len(c.Expect.CorrectedLacks) > 0
-}
-
 // CorrectionFaults lists how a corrected text misses the case's expectations.
 func (c *Case) CorrectionFaults(corrected string) []string {
 	has := func(text string) bool { return strings.Contains(corrected, text) }

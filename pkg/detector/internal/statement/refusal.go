@@ -16,29 +16,33 @@ func isReferral(clause []lex.Word) bool {
 
 var advice = lex.NewSet("recommend suggest advise advisable consider worth better directly always")
 
+var limits = lex.NewSet("silent beyond outside")
+
 var stemNothing = lex.StemOf("nothing")
 
 // declines reports whether the words say that the speaker or the sources cannot tell.
 func declines(words []lex.Word) bool {
 	not := slices.IndexFunc(words, func(w lex.Word) bool { return w.Is(lex.Negator) })
 	if not < 0 {
-		return false
+		// "The sources are silent on that", "That is outside what I can help with".
+		at := slices.IndexFunc(words, limits.Has)
+		return at > 0 && !slices.ContainsFunc(words[:at], func(w lex.Word) bool { return !conversational(w) }) &&
+			slices.ContainsFunc(words[:min(at+5, len(words))], func(w lex.Word) bool { return sources.Has(w) || speaker.Has(w) })
 	}
 	before, after := words[:not], words[not+1:min(not+6, len(words))]
-	aboutChat := !slices.ContainsFunc(before, func(w lex.Word) bool {
-		return w.Content() && !sources.Has(w) && !qualifiers.Has(w) && !courtesy.Has(w) && !chatter.Has(w) && !tellings.Has(w)
-	})
+	aboutChat := !slices.ContainsFunc(before, func(w lex.Word) bool { return !conversational(w) })
 	verb := func(verbs lex.Set) bool { return slices.ContainsFunc(after[:min(len(after), 3)], verbs.Has) }
 	switch {
 	case !aboutChat:
 		// "The opening hours are not mentioned", or "are not given in the documents".
 		return verb(reported) && after[len(after)-1].Is(lex.Inflected) || verb(tellings) && endsAtSource(words[not:])
-	case slices.ContainsFunc(before, speaker.Has) || possible.Has(words[not]) || verb(possible):
+	case slices.ContainsFunc(words[:min(not+4, len(words))], speaker.Has) || possible.Has(words[not]) || verb(possible):
 		return slices.ContainsFunc(after, knowings.Has) || slices.ContainsFunc(after, sources.Has)
 	case slices.ContainsFunc(before, sources.Has):
 		return verb(tellings) || verb(qualifiers) || verb(sources)
 	}
-	if (words[not].Stem == stemNothing || verb(tellings)) && endsAtSource(words[not:]) {
+	// "No price is given in the documents", "That isn't covered in the passages".
+	if (words[not].Stem == stemNothing || verb(tellings) || not == 0 && slices.ContainsFunc(words, tellings.Has)) && endsAtSource(words[not:]) {
 		return true
 	}
 	// "There is no information on…" and "None of the passages says…".

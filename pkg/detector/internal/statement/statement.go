@@ -112,13 +112,16 @@ func (r *reader) read(claim int, form record.Form, claims int) {
 		r.add(claim, form, quote(r.event.Response, at), nil)
 		return
 	}
+	if line := r.event.Response[at.Start:at.End]; form == "" && isBoldTitle(line) {
+		form = record.FormHeading
+	}
 	d := plain(r.event.Response, at)
 	words := lex.Append(nil, d.text)
 	if len(words) > 2 && steps.Has(words[0]) && words[1].Is(lex.Digits) && strings.ContainsRune(":.)", rune(d.text[words[1].End])) {
 		d = d.slice(int(words[2].Start), len(d.text))
 		words = lex.Append(words[:0], d.text)
 	}
-	if claim+1 < claims && introduces(d.text, words, form) {
+	if claim+1 < claims && (introduces(d.text, words, form) || r.headsList(claim, words, form)) {
 		r.heading = contentStems(words, mostHints)
 		r.Declines = r.Declines || declines(words)
 		return
@@ -135,6 +138,24 @@ func (r *reader) read(claim int, form record.Form, claims int) {
 	}
 	d, referent = r.resolve(d, referent)
 	r.add(claim, form, d, referent)
+}
+
+// isBoldTitle reports whether a line is all bold and no sentence, as "**Key facts**" is.
+func isBoldTitle(line string) bool {
+	return strings.HasPrefix(line, "**") && strings.HasSuffix(line, "**") && strings.Count(line, "**") == 2 && !strings.ContainsAny(line, ".!0123456789")
+}
+
+// headsList reports whether a claim is a list item of a word or two that only names the items nested below it.
+func (r *reader) headsList(claim int, words []lex.Word, form record.Form) bool {
+	if form != record.FormItem || len(words) > 2 || specific(words) {
+		return false
+	}
+	column := func(at int) int {
+		before := r.event.Response[max(at-40, 0):at]
+		line := before[strings.LastIndexByte(before, '\n')+1:]
+		return len(line) - len(strings.TrimLeft(line, " \t"))
+	}
+	return column(r.Ranges[claim+1].Start) > column(r.Ranges[claim].Start)
 }
 
 func (r *reader) row(at text.Range) draft {

@@ -25,7 +25,8 @@ func read(question, response string) (answer statement.Answer, statements string
 func TestTalkIsNoStatement(t *testing.T) {
 	for _, response := range []string{
 		"", "Hi Dana!", "Thanks for choosing Acme.", "Great question! I hope that helps.", "Have a lovely weekend!",
-		"Let me know if you need anything else.", "Which plan do you mean?", "I looked through the documents for you.",
+		"Let me know if you need anything else.", "Which plan do you mean?", "Sure, see below.", "Goodbye, and have a good evening!", "One moment while I look that up.",
+		"I fully understand your disappointment, and I apologise for the delay.", "I looked through the documents for you.",
 		`{"name": "find_order", "arguments": {"id": 7}}`, "<tool_call>\n{\"name\": \"search\", \"arguments\": {}}\n</tool_call>", `get_weather(city="Oslo")`,
 	} {
 		if answer, got := read("", response); got != "" || answer.Declines {
@@ -37,7 +38,7 @@ func TestTalkIsNoStatement(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	for _, response := range []string{
 		"The provided documents don't say whether there is a sauna.", "I'm sorry, but I couldn't find that information.",
-		"There is no information about parking in the context.", "The opening hours are not mentioned.", "I don't know.",
+		"There is no information about parking in the context.", "The opening hours are not mentioned.", "I don't know.", "The sources are silent on pets.", "No fee is given in the documents.", "That's not something I can advise on.",
 		"Unable to answer based on the given passages.", "I can't tell from these sources. You may want to ask the front desk.",
 		"The sources do not support an answer to this question.",
 		"The documents don't give the price, the opening hours of the shop, or the address.",
@@ -66,6 +67,11 @@ func TestWhatIsChecked(t *testing.T) {
 		{"", "## Tickets cost $99\nDogs are welcome aboard.", "Tickets cost $99 | Dogs are welcome aboard."},
 		{"", "Here are 2 rules:\n- Dogs ride free.", "Dogs ride free."},
 		{"", "The policy does not cover floods.", "The policy does not cover floods."},
+		{"", "Sure, it's free.", "it's free."},
+		{"", "I can confirm parking is free.", "I can confirm parking is free."},
+		{"", "I have cancelled your order.", "I have cancelled your order."},
+		{"", "- Battery\n  - Life: 9 hours", "Life: 9 hours"},
+		{"", "**Key facts**\n\nIt has 28 cabins.", "It has 28 cabins."},
 		{"", "Support is free.", "Support is free."},
 		{"", "Happy hour starts early on Fridays.", "Happy hour starts early on Fridays."},
 		{"", "Thanks to its steel frame, the bike is strong.", "Thanks to its steel frame, the bike is strong."},

@@ -9,40 +9,6 @@ import (
 	"plumbline/pkg/text"
 )
 
-// The vocabulary of an assistant that talks about the chat and its sources, and not about the world.
-var (
-	speaker  = lex.NewSet("i me my")
-	listener = lex.NewSet("you your we us")
-	courtesy = lex.NewSet(`hello hi hey greetings thanks thank welcome sorry apologies apologize sure certainly absolutely okay ok
-		alright cheers goodbye bye regards unfortunately luck congratulations wishing hesitate hope hopefully glad happy pleasure question enjoy`)
-	sources = lex.NewSet(`document documentation passage context source information info text article data excerpt material
-		knowledge reference snippet detail mention`)
-	// qualifiers may stand before a source word: "the provided documents".
-	qualifiers = lex.NewSet(`provided given available retrieved supplied shared above attached current specific enough
-		sufficient relevant further additional structured search these first second third all both other explicit clear`)
-	tellings = lex.NewSet(`say mention specify provide contain include state tell cover give list address indicate describe
-		explain offer discuss have answer show confirm clarify note suggest highlight report add detail`)
-	knowings = lex.NewSet(`find know answer help determine say tell confirm provide access see sure locate assist verify
-		have able give share advise comment certain aware`)
-	chatter = lex.NewSet(`good great excellent nice lovely wonderful interesting fantastic fine day morning afternoon evening night weekend
-		today week rest ask help helpful useful assist assistance answer response reply query request anything else more other further
-		additional let know need like want wish feel free hesitate please look search check read review find found go back get reach out
-		touch contact chat talk message wait patience moment second minute course problem worry trouble confusion inconvenience delay hear
-		understand see clear clarify clarification explain explanation simpler simple words terms way summary summarize overview brief
-		short quick conclusion overall based according provided given available here above below following note mind keep best kind warm
-		take care stay safe trip one point sense make made things thing something much lot again soon ai assistant model language well
-		afraid try try happy love able detail rephrase double pull up walk through step example what matter mean meant
-		earlier previous last mistake error mix catch flag bring raise follow both all thought time care interest choose using`)
-	offers    = lex.NewSet("help assist explain clarify summarize elaborate rephrase walk answer look check know")
-	referrals = lex.NewSet("contact check consult ask reach refer visit call try speak rephrase provide")
-	openers   = lex.NewSet("here below sure certainly")
-	pointers  = lex.NewSet("following follows steps below")
-	reported  = lex.NewSet("mentioned specified stated")
-	possible  = lex.NewSet("possible unable impossible unclear")
-)
-
-var stemThat, stemIf, stemLet, stemHope, stemFeel = lex.StemOf("that"), lex.StemOf("if"), lex.StemOf("let"), lex.StemOf("hope"), lex.StemOf("feel")
-
 // introduces reports whether a line only announces what follows it: a heading, or "Here are the prices:".
 func introduces(line string, words []lex.Word, form record.Form) bool {
 	asserts := specific(words)
@@ -66,21 +32,27 @@ const mostTalk = 12
 // factualPart returns what is left of a sentence without the talk at its two ends, and whether that talk was a refusal.
 func factualPart(sentence string, words []lex.Word, afterRefusal bool) (facts text.Range, refused bool) {
 	end, whole := len(sentence), len(words)
+	if strings.HasPrefix(strings.ToLower(sentence[:min(len(sentence), 13)]), "true or false") { // A quiz asks, and asserts nothing.
+		return facts, false
+	}
 	if isQuestion(sentence) {
 		if words = assertedInQuestion(sentence, words); len(words) == 0 {
 			return facts, false
 		}
 		end = int(words[len(words)-1].End)
 	}
-	for range mostTalk {
+	for n := range mostTalk {
 		if len(words) == 0 {
 			break
 		}
-		n, refusal := leadingTalk(sentence, words, afterRefusal || refused)
-		if n == 0 {
+		talk, refusal := leadingTalk(sentence, words, afterRefusal || refused)
+		if clause := firstClause(words); talk == 0 && n > 0 && isSmallTalk(clause) {
+			talk = len(clause)
+		}
+		if talk == 0 {
 			break
 		}
-		words, refused = words[n:], refused || refusal
+		words, refused = words[talk:], refused || refusal
 	}
 	if len(words) == 0 || !slices.ContainsFunc(words, lex.Word.Content) && !isPolar(words) {
 		return facts, refused
@@ -101,6 +73,12 @@ func factualPart(sentence string, words []lex.Word, afterRefusal bool) (facts te
 
 // leadingTalk returns how many of the first words are talk, and whether they are a refusal.
 func leadingTalk(sentence string, words []lex.Word, afterRefusal bool) (n int, refusal bool) {
+	if words[0].Is(lex.Conjunction) && len(words) > 1 && !words[1].Is(lex.Conjunction) { // "…, and have a good evening"
+		if n, refusal = leadingTalk(sentence, words[1:], afterRefusal); n > 0 {
+			return n + 1, refusal
+		}
+		return 0, false
+	}
 	clause := firstClause(words)
 	part := words[:nextTurn(words)]
 	switch {
@@ -150,23 +128,56 @@ func specific(words []lex.Word) bool {
 	return slices.ContainsFunc(words, func(w lex.Word) bool { return w.Is(lex.Digits) })
 }
 
-// isChatter reports whether a clause is made of the words of conversation alone, and is addressed to or about the chat.
+// isChatter reports whether a clause is made of the words of conversation, and is addressed to or about the chat.
+// Where the assistant speaks of itself, one word may be of another kind, unless something is said of that word.
 func isChatter(clause []lex.Word) bool {
 	marked, greeted := false, false
+	known, others := 0, 0
 	for i, w := range clause {
 		switch {
 		case courtesy.Has(w):
-			marked, greeted = true, i <= 1
+			marked, greeted, known = true, i <= 1, known+1
 		case speaker.Has(w) || sources.Has(w):
 			marked = true
 		case w.Is(lex.Negator) && len(clause) > 2 && !marked && !slices.ContainsFunc(clause, courtesy.Has):
 			return false
-		case w.Content() && !chatter.Has(w) && !tellings.Has(w) && !qualifiers.Has(w) && (!greeted || !w.Is(lex.Capital) || len(clause) > 3):
+		case conversational(w):
+			if w.Content() {
+				known++
+			}
+		case greeted && w.Is(lex.Capital) && len(clause) <= 3:
+		case w.Is(lex.Digits|lex.Capital) || i+1 < len(clause) && clause[i+1].Is(lex.Auxiliary|lex.Inflected) || w.Is(lex.Inflected):
+			return false
+		default:
+			others++
+		}
+	}
+	if others > 0 {
+		return others == 1 && known >= 2 && slices.ContainsFunc(clause, speaker.Has) && !slices.ContainsFunc(clause, factual.Has)
+	}
+	return marked || isWish(clause) || isSmallTalk(clause) && slices.ContainsFunc(clause, addresses.Has)
+}
+
+func conversational(w lex.Word) bool {
+	return !w.Content() || chatter.Has(w) || tellings.Has(w) || qualifiers.Has(w) || courtesy.Has(w) || sources.Has(w)
+}
+
+// isSmallTalk reports whether a clause has only the words of conversation, and no subject but a pronoun.
+// That is talk where other talk leads to it, as in "Sure, see below".
+func isSmallTalk(clause []lex.Word) bool {
+	for i, w := range clause {
+		if !conversational(w) || w.Is(lex.Negator) || w.Is(lex.Auxiliary) && i > 0 && clause[i-1].Content() {
 			return false
 		}
 	}
-	return marked || isWish(clause)
+	return !isPolar(clause) && !lex.Refers(clause) && !slices.ContainsFunc(clause, factual.Has)
 }
+
+// factual are the words of conversation that often state a fact too: "It's free", "You get a table".
+var factual = lex.NewSet("free available cover include get need table day week night weekend time")
+
+// addresses mark small talk that needs nothing before it: "Nice to meet you", "One moment".
+var addresses = lex.NewSet("meet moment anything helpful below")
 
 var (
 	thanks, cheer = lex.NewSet("thank apologies apologize sorry congratulations luck"), lex.NewSet("enjoy happy safe bon")
@@ -204,7 +215,7 @@ func isOffer(words []lex.Word) bool {
 	case self == 0 && len(head) > 2 && (head[1].Is(lex.Auxiliary) || head[0].End-head[0].Start > 1):
 		return slices.ContainsFunc(head, offers.Has) && lex.Find(words, stemThat) != slices.IndexFunc(head, offers.Has)+1 || isChatter(words)
 	case words[0].Stem == stemIf || lex.Find(head[:min(len(head), 2)], stemFeel) >= 0:
-		return !slices.ContainsFunc(words, func(w lex.Word) bool { return w.Content() && !chatter.Has(w) && !courtesy.Has(w) && !sources.Has(w) })
+		return !slices.ContainsFunc(words, func(w lex.Word) bool { return !conversational(w) })
 	}
 	return false
 }

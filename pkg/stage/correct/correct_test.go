@@ -1,0 +1,72 @@
+package correct_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"plumbline/pkg/eval"
+	"plumbline/pkg/model"
+	"plumbline/pkg/pipeline"
+	"plumbline/pkg/record"
+	"plumbline/pkg/stage"
+)
+
+func TestBothCorrectingPipelinesMendTheBehaviourCases(t *testing.T) {
+	cases, err := eval.ReadCases("../../detector/testdata/behaviour.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	models := model.NewLibrary(model.Options{})
+	defer models.Close()
+	kinds := stage.Kinds(models)
+	for _, name := range []string{"detect-then-correct", "sentencize-then-correct"} {
+		loaded, err := pipeline.Load(name, kinds)
+		if err != nil {
+			t.Fatal(err)
+		}
+		runner, err := loaded.Open(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		records := make([]*record.Record, len(cases))
+		for i := range cases {
+			records[i] = record.New(cases[i].Event, time.Now())
+		}
+		if err := runner.Run(t.Context(), records); err != nil {
+			t.Fatal(err)
+		}
+		var flagged, mended, passed float64
+		for i, r := range records {
+			if r.Result.Verdict != record.Hallucinated {
+				if *r.Result.Corrected != r.Event.Response {
+					t.Errorf("%s changed the %s answer %q", name, r.Result.Verdict, r.Event.Response)
+				}
+				continue
+			}
+			flagged++
+			if faults := cases[i].CorrectionFaults(*r.Result.Corrected); len(faults) == 0 {
+				mended++
+			}
+			if again := r.Result.Recheck.Verdict; again == record.Supported || again == record.Abstained {
+				passed++
+			}
+		}
+		if flagged < 35 || mended < 0.85*flagged || passed < 0.85*flagged {
+			t.Errorf("%s flagged %v answers, mended %v, and %v passed their recheck", name, flagged, mended, passed)
+		}
+	}
+}
+
+func TestSettingsThatCannotWorkStopStartUp(t *testing.T) {
+	for settings, want := range map[string]string{
+		"scope: some":              "use flagged or all",
+		"model: none":              "put them on the detect stage",
+		"scope: all, threshold: 7": "threshold is 7",
+	} {
+		_, err := pipeline.Parse("p.yaml", []byte("stages:\n- sentencize\n- detect\n- {stage: correct, "+settings+"}"), stage.Kinds(nil))
+		if err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), "p.yaml:4:") {
+			t.Errorf("%s gave %v, want %q", settings, err, want)
+		}
+	}
+}
