@@ -149,7 +149,9 @@ func (p *Passage) worded(claim string, values []text.Quantity) string {
 	var b strings.Builder
 	from := 0
 	for _, given := range p.Quantities() {
-		at := slices.IndexFunc(values, func(q text.Quantity) bool { return (q.Hedge <= text.Nearly || q.Hedge == given.Hedge) && !q.Loose && q.Agrees(given) })
+		at := slices.IndexFunc(values, func(q text.Quantity) bool {
+			return (q.Hedge <= text.Nearly || q.Hedge == given.Hedge) && !q.Loose && q.Agrees(given)
+		})
 		if at < 0 || given.Loose {
 			continue
 		}

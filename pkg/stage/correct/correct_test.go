@@ -12,6 +12,25 @@ import (
 	"plumbline/pkg/stage"
 )
 
+func run(t *testing.T, name string, kinds []pipeline.Kind, cases []eval.Case) []*record.Record {
+	loaded, err := pipeline.Load(name, kinds)
+	if err != nil {
+		t.Fatal(err)
+	}
+	runner, err := loaded.Open(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	records := make([]*record.Record, len(cases))
+	for i := range cases {
+		records[i] = record.New(cases[i].Event, time.Now())
+	}
+	if err := runner.Run(t.Context(), records); err != nil {
+		t.Fatal(err)
+	}
+	return records
+}
+
 func TestBothCorrectingPipelinesMendTheBehaviourCases(t *testing.T) {
 	cases, err := eval.ReadCases("../../detector/testdata/behaviour.jsonl")
 	if err != nil {
@@ -21,21 +40,7 @@ func TestBothCorrectingPipelinesMendTheBehaviourCases(t *testing.T) {
 	defer models.Close()
 	kinds := stage.Kinds(models)
 	for _, name := range []string{"detect-then-correct", "sentencize-then-correct"} {
-		loaded, err := pipeline.Load(name, kinds)
-		if err != nil {
-			t.Fatal(err)
-		}
-		runner, err := loaded.Open(t.Context())
-		if err != nil {
-			t.Fatal(err)
-		}
-		records := make([]*record.Record, len(cases))
-		for i := range cases {
-			records[i] = record.New(cases[i].Event, time.Now())
-		}
-		if err := runner.Run(t.Context(), records); err != nil {
-			t.Fatal(err)
-		}
+		records := run(t, name, kinds, cases)
 		var flagged, mended, passed float64
 		for i, r := range records {
 			if r.Result.Verdict != record.Hallucinated {

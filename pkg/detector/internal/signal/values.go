@@ -44,7 +44,7 @@ func (a *Analysis) checkValues(settled []text.Range) {
 			}
 			a.Findings = append(a.Findings, Finding{
 				Range: s.Range, Kind: record.LabelContradicted, Evidence: []evidence.Hit{c.rival.hit},
-				Reason: fmt.Sprintf("The source says %s.", c.rival.hit.Text[rival.Start:rival.End]),
+				Reason: fmt.Sprintf("The source says %s.", strings.TrimSuffix(c.rival.hit.Text[rival.Start:rival.End], ".")),
 				Fix:    fix, Replaced: text.Range{Start: start, End: end},
 			})
 		case !c.found:

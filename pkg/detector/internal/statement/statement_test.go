@@ -38,7 +38,8 @@ func TestTalkIsNoStatement(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	for _, response := range []string{
 		"The provided documents don't say whether there is a sauna.", "I'm sorry, but I couldn't find that information.",
-		"There is no information about parking in the context.", "The opening hours are not mentioned.", "I don't know.", "The sources are silent on pets.", "No fee is given in the documents.", "That's not something I can advise on.",
+		"There is no information about parking in the context.", "The opening hours are not mentioned.", "I don't know.", "I'm sorry, the provided documents do not say where you can park.",
+		"The sources are silent on pets.", "No fee is given in the documents.", "That's not something I can advise on.",
 		"Unable to answer based on the given passages.", "I can't tell from these sources. You may want to ask the front desk.",
 		"The sources do not support an answer to this question.",
 		"The documents don't give the price, the opening hours of the shop, or the address.",
@@ -72,6 +73,7 @@ func TestWhatIsChecked(t *testing.T) {
 		{"", "I have cancelled your order.", "I have cancelled your order."},
 		{"", "- Battery\n  - Life: 9 hours", "Life: 9 hours"},
 		{"", "**Key facts**\n\nIt has 28 cabins.", "It has 28 cabins."},
+		{"", "I'm happy to say, the documents show you can swim.", "the documents show you can swim."},
 		{"", "Support is free.", "Support is free."},
 		{"", "Happy hour starts early on Fridays.", "Happy hour starts early on Fridays."},
 		{"", "Thanks to its steel frame, the bike is strong.", "Thanks to its steel frame, the bike is strong."},

@@ -129,7 +129,7 @@ func specific(words []lex.Word) bool {
 }
 
 // isChatter reports whether a clause is made of the words of conversation, and is addressed to or about the chat.
-// Where the assistant speaks of itself, one word may be of another kind, unless something is said of that word.
+// Where the assistant speaks of itself, one noun may be of another kind, unless something is said of it.
 func isChatter(clause []lex.Word) bool {
 	marked, greeted := false, false
 	known, others := 0, 0
@@ -146,7 +146,7 @@ func isChatter(clause []lex.Word) bool {
 				known++
 			}
 		case greeted && w.Is(lex.Capital) && len(clause) <= 3:
-		case w.Is(lex.Digits|lex.Capital) || i+1 < len(clause) && clause[i+1].Is(lex.Auxiliary|lex.Inflected) || w.Is(lex.Inflected):
+		case w.Is(lex.Digits|lex.Capital) || i == 0 || !clause[i-1].Is(lex.Determiner) || i+1 < len(clause) && clause[i+1].Is(lex.Auxiliary|lex.Inflected) || w.Is(lex.Inflected):
 			return false
 		default:
 			others++
@@ -213,7 +213,7 @@ func isOffer(words []lex.Word) bool {
 	case lex.Find(head[:min(len(head), 3)], stemHope) >= 0 && (self == 0 || words[0].Stem == stemHope):
 		return true
 	case self == 0 && len(head) > 2 && (head[1].Is(lex.Auxiliary) || head[0].End-head[0].Start > 1):
-		return slices.ContainsFunc(head, offers.Has) && lex.Find(words, stemThat) != slices.IndexFunc(head, offers.Has)+1 || isChatter(words)
+		return slices.ContainsFunc(head, offers.Has) && lex.Find(words, stemThat) != slices.IndexFunc(head, offers.Has)+1
 	case words[0].Stem == stemIf || lex.Find(head[:min(len(head), 2)], stemFeel) >= 0:
 		return !slices.ContainsFunc(words, func(w lex.Word) bool { return !conversational(w) })
 	}
