@@ -16,6 +16,9 @@ BENCH ?= .
 build:
 	go build -o plumbline .
 
+# The seed of the property tests. RAPID_SEED=0 draws a new one.
+export RAPID_SEED ?= 1
+
 # The first run downloads the native libraries and the model, and a mirror's first byte can take minutes.
 test:
 	go test -race -timeout 45m ./...
