@@ -75,18 +75,6 @@ func (s Settings) Version() (string, error) {
 	return fmt.Sprintf("%d-%s-%x", method, name, sum[:4]), nil
 }
 
-// Models lists the models that a detector with these settings opens.
-func (s Settings) Models() []model.Spec {
-	var specs []model.Spec
-	if s.Model != NoModel {
-		specs = append(specs, s.spec())
-	}
-	if s.MultilingualModel != "" {
-		specs = append(specs, s.multilingualSpec())
-	}
-	return specs
-}
-
 func (s Settings) spec() model.Spec {
 	return model.Spec{Name: s.Model, Revision: s.Revision, Format: s.Format, Precision: s.Precision, Threads: s.Threads, Device: s.Device}
 }

@@ -72,7 +72,7 @@ func (s *Score) Marks() []signal.Finding {
 
 // markRun explains a run of marked words. It is specific if it has a finding or a word that the evidence lacks.
 func (s *Score) markRun(run []signal.Word) (marks []signal.Finding, specific bool) {
-	at := text.Range{Start: int(run[0].Start), End: int(run[len(run)-1].End)}
+	at := signal.ContentExtent(run)
 	for _, f := range s.Findings {
 		if f.Start < at.End && f.End > at.Start {
 			marks = append(marks, f)

@@ -7,7 +7,6 @@ import (
 	"plumbline/pkg/evidence"
 	"plumbline/pkg/internal/lex"
 	"plumbline/pkg/record"
-	"plumbline/pkg/text"
 )
 
 // alignedPassages is how many of the best hits a statement is compared with word by word.
@@ -124,7 +123,7 @@ func (a *Analysis) comparePolarity(hits []evidence.Hit) {
 		share := a.query.Share(best.Own&terms) / a.query.Share(terms)
 		set(clause, wordPolarity, share*min(float32(len(clause))/3, 1))
 		if share >= 0.7 {
-			at := text.Range{Start: int(clause[0].Start), End: int(clause[len(clause)-1].End)}
+			at := ContentExtent(clause)
 			a.Findings = append(a.Findings, Finding{Range: at, Kind: record.LabelContradicted, Evidence: []evidence.Hit{best}, Reason: Says(best.Text)})
 		}
 	}

@@ -39,6 +39,11 @@ type Word struct {
 	term     evidence.Terms
 }
 
+// ContentExtent is Extent for content words.
+func ContentExtent(words []Word) text.Range {
+	return text.Range{Start: int(words[0].Start), End: int(words[len(words)-1].End)}
+}
+
 // Novel reports whether no passage near the evidence has the word.
 func (w *Word) Novel() bool { return w.Features[wordInHits] == 0 }
 

@@ -8,7 +8,6 @@ import (
 	"plumbline/pkg/evidence"
 	"plumbline/pkg/internal/lex"
 	"plumbline/pkg/record"
-	"plumbline/pkg/text"
 )
 
 // checkFields holds the statement against the yes, no and empty fields that it names.
@@ -33,7 +32,7 @@ func (a *Analysis) checkFields() {
 		}
 		fit := float32(max(matched, 1)) + ratio(matched, keyWords)
 		words := a.phrase(head, hit.Own)
-		finding := Finding{Range: text.Range{Start: int(words[0].Start), End: int(words[len(words)-1].End)}, Evidence: []evidence.Hit{hit}}
+		finding := Finding{Range: ContentExtent(words), Evidence: []evidence.Hit{hit}}
 		switch {
 		case hit.Value == evidence.Unknown:
 			set(words, wordFieldUnknown, fit)

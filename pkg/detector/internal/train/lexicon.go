@@ -30,12 +30,12 @@ func countSources(items []*Item) map[lex.Stem]int {
 			continue
 		}
 		words = lex.Append(words[:0], it.Event.Response)
-		for _, context := range it.Event.Contexts {
-			if !read[it.Row.Source] {
+		if !read[it.Row.Source] {
+			read[it.Row.Source] = true
+			for _, context := range it.Event.Contexts {
 				words = append(words, lex.Append(nil, context.Text)...)
 			}
 		}
-		read[it.Row.Source] = true
 		for _, w := range words {
 			if u := (use{it.Row.Source, w.Stem}); w.Content() && !w.Is(lex.Digits) && !seen[u] {
 				seen[u] = true
@@ -55,12 +55,12 @@ func fitLexicon(items []*Item, sources map[lex.Stem]int) cascade.Lexicon {
 	var overall [2]tally
 	byWord := [2]map[lex.Stem]tally{{}, {}}
 	for _, it := range items {
+		if it.planted {
+			continue
+		}
 		for i, l := range it.labels {
 			for j, wrong := range l.words {
 				w := &it.Scores[i].Content[j]
-				if it.planted {
-					break
-				}
 				novel := 0
 				if w.Novel() {
 					novel = 1
