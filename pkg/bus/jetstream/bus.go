@@ -89,12 +89,18 @@ func (b *Bus) MaxMessage() int { return int(min(b.conn.MaxPayload(), maxPayload)
 
 // Lag implements bus.Bus.
 func (b *Bus) Lag(ctx context.Context, topic, group string) (int64, error) {
-	consumer, err := b.js.Consumer(ctx, streamName(topic), group)
+	stream, err := b.js.Stream(ctx, streamName(topic))
 	if err != nil {
 		return 0, fmt.Errorf("look up group %s of %s: %w", group, topic, err)
 	}
-	info := consumer.CachedInfo()
-	return int64(info.NumPending) + int64(info.NumAckPending), nil
+	consumer, err := stream.Consumer(ctx, group)
+	if err != nil {
+		return 0, fmt.Errorf("look up group %s of %s: %w", group, topic, err)
+	}
+	// The server confirms a publish before it tells the consumers, so their own count can be behind the stream's.
+	state, info := stream.CachedInfo().State, consumer.CachedInfo()
+	undelivered := min(int64(state.LastSeq)-int64(info.Delivered.Stream), int64(state.Msgs))
+	return max(int64(info.NumPending), undelivered) + int64(info.NumAckPending), nil
 }
 
 // Close implements bus.Bus.
