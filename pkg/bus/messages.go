@@ -33,6 +33,11 @@ func (t Topics) DeadLetter(letter record.DeadLetter) (Message, error) {
 	return encode(t.Dead(), letter.Tenant, letter.ID, letter)
 }
 
+// Skip is the message that announces a skip.
+func (t Topics) Skip(skip record.Skip) (Message, error) {
+	return encode(t.Skipped(), skip.Tenant, skip.ID, skip)
+}
+
 // RecordMessage is the message that hands an unfinished record to a stage's topic.
 func RecordMessage(topic string, r *record.Record) (Message, error) {
 	return encode(topic, r.Event.Tenant, r.Event.ID, r)
@@ -85,6 +90,18 @@ func (d Delivery) DeadLetter() (record.DeadLetter, error) {
 		return letter, errors.New("not a dead letter: it has no id")
 	}
 	return letter, nil
+}
+
+// Skip decodes a delivery of the skipped topic.
+func (d Delivery) Skip() (record.Skip, error) {
+	var skip record.Skip
+	if err := json.Unmarshal(d.Data, &skip); err != nil {
+		return skip, fmt.Errorf("not a skip: %w", err)
+	}
+	if skip.ID == "" || skip.Reason == "" {
+		return skip, errors.New("not a skip: it lacks an id or a reason")
+	}
+	return skip, nil
 }
 
 // Bury makes the live dead letter for a delivery that stage gives up on.

@@ -15,7 +15,7 @@ const (
 	GroupWorker = "worker"
 	// GroupIntake reads the responses topic beside the worker, to count what was received.
 	GroupIntake = "intake"
-	// GroupSink stores the results topic and the dead topic.
+	// GroupSink stores the results, dead and skipped topics.
 	GroupSink = "sink"
 )
 
@@ -46,6 +46,9 @@ func (t Topics) Results() string { return t.name("results") }
 // Dead carries dead letters.
 func (t Topics) Dead() string { return t.name("dead") }
 
+// Skipped carries the events that were sampled out or shed, without their text.
+func (t Topics) Skipped() string { return t.name("skipped") }
+
 // Stage holds the records that wait for a stage of a pipeline.
 func (t Topics) Stage(pipeline, stage string) string {
 	return t.name(notInToken.ReplaceAllString(pipeline, "_") + "." + notInToken.ReplaceAllString(stage, "_"))
@@ -63,6 +66,7 @@ func (t Topics) Groups() map[string][]string {
 		t.Responses(): {GroupWorker, GroupIntake},
 		t.Results():   {GroupSink},
 		t.Dead():      {GroupSink},
+		t.Skipped():   {GroupSink},
 	}
 }
 

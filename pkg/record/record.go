@@ -49,3 +49,33 @@ type DeadLetter struct {
 	// Payload is the message, byte for byte.
 	Payload []byte `json:"payload"`
 }
+
+// Skip is an event that was left unchecked on purpose. A later result takes its place.
+type Skip struct {
+	ID       string     `json:"id"`
+	Tenant   string     `json:"tenant,omitempty"`
+	App      string     `json:"app,omitempty"`
+	Time     time.Time  `json:"time"`
+	Role     Role       `json:"role"`
+	Pipeline string     `json:"pipeline,omitempty"`
+	Reason   SkipReason `json:"reason"`
+}
+
+// SkipReason says why an event was left unchecked.
+type SkipReason string
+
+// The reasons for a skip.
+const (
+	// SampledOut means that the event's ID fell outside the sample.
+	SampledOut SkipReason = "sampled_out"
+	// Shed means that the event had waited too long.
+	Shed SkipReason = "shed"
+)
+
+// Skip says that the pipeline leaves the record unchecked.
+func (r *Record) Skip(pipeline string, reason SkipReason) Skip {
+	return Skip{
+		ID: r.Event.ID, Tenant: r.Event.Tenant, App: r.Event.App, Time: r.Event.Time,
+		Role: r.Result.Role, Pipeline: pipeline, Reason: reason,
+	}
+}

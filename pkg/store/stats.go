@@ -10,12 +10,14 @@ import (
 )
 
 // Stats counts the distinct live events within the retention.
-// Received is always Finished + Pending + DeadLetters.
+// Received is always Finished + DeadLetters + SampledOut + Shed + Pending.
 type Stats struct {
 	Received    uint64 `json:"received"`
 	Finished    uint64 `json:"finished"`
 	Pending     uint64 `json:"pending"`
 	DeadLetters uint64 `json:"dead_letters"`
+	SampledOut  uint64 `json:"sampled_out"`
+	Shed        uint64 `json:"shed"`
 	// Verdicts divides Finished, and has every verdict.
 	Verdicts map[record.Verdict]uint64 `json:"verdicts"`
 }

@@ -31,6 +31,12 @@ type Options struct {
 	Dial func(ctx context.Context) (net.Conn, error)
 	// Database is used unless the DSN names one. The default is "plumbline".
 	Database string
+	// Cluster names a ClickHouse cluster of one shard. A new store then gets replicated tables on
+	// each of its servers.
+	Cluster string
+	// Wait makes Open try again until its context ends while the server is away. A wrong address,
+	// password or certificate still fails at once.
+	Wait bool
 }
 
 // Store is a connection to the store. Its methods may be called from several goroutines.
