@@ -1,5 +1,6 @@
 // Package input reads events from a file, a pipe or a request's body: one JSON object, an array of
-// them, or JSON Lines, gzipped or not. It holds one row in memory at a time.
+// them, or JSON Lines, gzipped or not. It holds one row in memory at a time. A Mapping makes events of
+// JSON that has another shape.
 package input
 
 import (
@@ -19,8 +20,9 @@ type Row struct {
 	Number, Line int
 	// Raw is the row's JSON, with the fields that Event has no place for. The caller may keep it.
 	Raw []byte
-	// Event has no ID or Time unless the row gave them.
-	Event record.Event
+	// Mapped holds the Event, which has no ID or Time unless the row gave them. Its other fields are
+	// set only by a Reader with a Mapping.
+	Mapped
 }
 
 // RowError is a row that is not an event. Reading can go on after it.
@@ -50,6 +52,8 @@ type Reader struct {
 	// MaxBytes limits the whole input, counted after decompression. Zero means no limit.
 	// Set it before the first call of Next.
 	MaxBytes int64
+	// Mapping, if set before the first call of Next, makes each row's event.
+	Mapping *Mapping
 
 	source io.Reader
 	in     *bufio.Reader
@@ -102,7 +106,7 @@ func (r *Reader) next() (Row, error) {
 	row := Row{Number: r.rows, Line: r.line}
 	var err error
 	if row.Raw, err = r.readRow(); err == nil {
-		row.Event, err = record.DecodeEvent(row.Raw)
+		row.Mapped, err = r.decode(row.Raw)
 	} else if !errors.Is(err, record.ErrTooLarge) {
 		return Row{}, err
 	}
@@ -114,6 +118,14 @@ func (r *Reader) next() (Row, error) {
 		return row, r.refuse(row, oneLine, err)
 	}
 	return row, nil
+}
+
+func (r *Reader) decode(raw []byte) (Mapped, error) {
+	if r.Mapping != nil {
+		return r.Mapping.Map(raw)
+	}
+	event, err := record.DecodeEvent(raw)
+	return Mapped{Event: event}, err
 }
 
 // refuse turns a row's fault into a RowError, unless it leaves no sure place to go on from.

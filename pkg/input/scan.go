@@ -87,8 +87,8 @@ func (r *Reader) nextLineIsRow(open *rowEnd) bool {
 		ahead, err := r.in.Peek(n)
 		switch {
 		case start > 0 && (err != nil || ahead[n-1] == '\n'):
-			_, decodeErr := record.DecodeEvent(ahead[start:])
-			return decodeErr == nil
+			next, decodeErr := r.decode(ahead[start:])
+			return decodeErr == nil && !next.Filtered
 		case err != nil:
 			return false
 		case start > 0 || isSpace(ahead[n-1]):

@@ -1,0 +1,56 @@
+package intake
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"time"
+
+	"plumbline/pkg/bus"
+	"plumbline/pkg/record"
+)
+
+// Admit is asked by the first hop about the record that it decoded from a delivery of the responses
+// topic. It returns nil if the record is to be checked, and otherwise the skip to publish in its place.
+// For a relayed event, it sets the record's Received to when the user's topic took it. What Resend made
+// is always admitted. A nil Intake admits everything.
+func (in *Intake) Admit(delivery bus.Delivery, rec *record.Record) *record.Skip {
+	note := readNote(delivery.Data)
+	if !note.Received.IsZero() {
+		rec.Received, rec.Ready = note.Received, note.Received
+	}
+	if in == nil || note.Retry {
+		return nil
+	}
+	return in.decide(rec)
+}
+
+// decide samples before it sheds, so that what is shed is work that would have been done.
+func (in *Intake) decide(rec *record.Record) *record.Skip {
+	switch limit := time.Duration(in.settings.MaxLag); {
+	case !in.settings.Sampling.keeps(&rec.Event):
+		return new(rec.Skip("", record.SampledOut))
+	case limit > 0 && in.now().Sub(rec.Received) > limit:
+		return new(rec.Skip("", record.Shed))
+	default:
+		return nil
+	}
+}
+
+func (s Sampling) keeps(event *record.Event) bool {
+	rate, named := s.Apps[event.App]
+	if !named {
+		if s.Rate == nil {
+			return true
+		}
+		rate = *s.Rate
+	}
+	return draw(event.Tenant, event.ID) < float64(rate)
+}
+
+// draw gives an event its lasting place in [0, 1), so a higher rate keeps all that a lower one kept.
+// The label makes it independent of the hashes that choose partitions and audits.
+func draw(tenant, id string) float64 {
+	sum := sha256.Sum256(fmt.Appendf(nil, "sampling:%d:%s%s", len(tenant), tenant, id))
+	return float64(binary.BigEndian.Uint64(sum[:])>>11) / (1 << 53)
+}
