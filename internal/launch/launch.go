@@ -1,4 +1,4 @@
-// Package launch runs "plumbline up" as a child process, for end-to-end tests and load tests.
+// Package launch runs "plumbline up" and "plumbline serve" as child processes, for end-to-end tests and load tests.
 package launch
 
 import (
@@ -19,18 +19,18 @@ import (
 )
 
 var (
-	httpAddress = regexp.MustCompile(`HTTP +(http://\S+)`)
-	natsAddress = regexp.MustCompile(`NATS +(nats://\S+)?`)
+	httpAddress = regexp.MustCompile(`(?m)^(?:  HTTP +|Starting the \w+ on |Store ready at )(https?://\S+)`)
+	natsAddress = regexp.MustCompile(`Bus +(nats://\S+)?`)
 )
 
-// Up is a running process.
+// Up is a running process: "up", or one service.
 type Up struct {
-	// HTTP and NATS are its URLs. NATS is empty if it uses an external bus.
+	// HTTP and NATS are its URLs. NATS is empty unless it has an embedded bus.
 	HTTP, NATS string
 	Process    *os.Process
 
-	exited chan struct{}
-	state  *os.ProcessState
+	listening, ready, exited chan struct{}
+	state                    *os.ProcessState
 
 	mu     sync.Mutex
 	output strings.Builder
@@ -53,8 +53,22 @@ func UpCommand(ctx context.Context, binary, data string, args ...string) *exec.C
 	return Command(ctx, binary, append(free, args...)...)
 }
 
-// Start runs an UpCommand and returns once it says that it is ready.
+// ServeCommand is "serve SERVICE" on a free port. A --listen among args wins over that.
+func ServeCommand(ctx context.Context, binary, service string, args ...string) *exec.Cmd {
+	return Command(ctx, binary, append([]string{"serve", service, "--listen", "127.0.0.1:0"}, args...)...)
+}
+
+// Start runs an UpCommand or a ServeCommand, and returns once it says that it is ready.
 func Start(cmd *exec.Cmd) (*Up, error) {
+	up, err := Begin(cmd)
+	if err != nil {
+		return nil, err
+	}
+	return up, up.AwaitReady()
+}
+
+// Begin is Start for a service whose bus or store may not be there yet. It returns once HTTP is known.
+func Begin(cmd *exec.Cmd) (*Up, error) {
 	output, err := cmd.StdoutPipe()
 	if err != nil {
 		return nil, err
@@ -63,30 +77,54 @@ func Start(cmd *exec.Cmd) (*Up, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	up, ready := &Up{Process: cmd.Process, exited: make(chan struct{})}, make(chan struct{})
+	up := &Up{Process: cmd.Process, listening: make(chan struct{}), ready: make(chan struct{}), exited: make(chan struct{})}
 	go func() {
 		defer close(up.exited)
-		up.follow(output, sync.OnceFunc(func() { close(ready) }))
+		up.follow(output)
 		_ = cmd.Wait() // ProcessState tells the same.
 		up.state = cmd.ProcessState
 	}()
+	if err := up.await(up.listening); err != nil {
+		return nil, err
+	}
+	up.HTTP = httpAddress.FindStringSubmatch(up.Output())[1]
+	return up, nil
+}
+
+// AwaitReady returns once the process says that it is ready, or has ended.
+func (u *Up) AwaitReady() error {
+	if err := u.await(u.ready); err != nil {
+		return err
+	}
+	if match := natsAddress.FindStringSubmatch(u.Output()); match != nil {
+		u.NATS = match[1]
+	}
+	return nil
+}
+
+func (u *Up) await(step <-chan struct{}) error {
 	select {
-	case <-ready:
-		banner := up.Output()
-		up.HTTP, up.NATS = httpAddress.FindStringSubmatch(banner)[1], natsAddress.FindStringSubmatch(banner)[1]
-		return up, nil
-	case <-up.exited:
-		return nil, fmt.Errorf("up ended before it was ready (%s):\n%s", up.state, up.Output())
+	case <-step:
+		return nil
+	case <-u.exited:
+		return fmt.Errorf("plumbline ended before it was ready (%s):\n%s", u.state, u.Output())
 	}
 }
 
-func (u *Up) follow(output io.Reader, ready func()) {
+// Exited is closed when the process has ended. Stop then gives its state.
+func (u *Up) Exited() <-chan struct{} { return u.exited }
+
+func (u *Up) follow(output io.Reader) {
+	listening, ready := sync.OnceFunc(func() { close(u.listening) }), sync.OnceFunc(func() { close(u.ready) })
 	for lines := bufio.NewReader(output); ; {
 		line, err := lines.ReadString('\n')
 		u.mu.Lock()
 		u.output.WriteString(line)
 		u.mu.Unlock()
-		if strings.HasPrefix(line, "  NATS ") {
+		if httpAddress.MatchString(line) {
+			listening()
+		}
+		if strings.HasPrefix(line, "  HTTP ") || strings.HasPrefix(line, "Store ready ") { // A banner's last line.
 			ready()
 		}
 		if err != nil {

@@ -1,7 +1,8 @@
 package cli
 
 import (
-	"errors"
+	"cmp"
+	"encoding"
 	"fmt"
 	"net"
 	"os"
@@ -14,52 +15,105 @@ import (
 	"github.com/spf13/cobra"
 
 	"plumbline/pkg/bus"
+	"plumbline/pkg/bus/broker"
+	"plumbline/services/worker/intake"
 )
 
 // config is what the user can set by flag, by PLUMBLINE_* variable or in the YAML file.
 type config struct {
 	// Pipeline is empty when the user named none.
-	Pipeline    string
-	Data        string
-	Listen      string
-	NATSListen  string
-	Bus         string
-	ClickHouse  string
-	TopicPrefix string
-	Retention   string
+	Pipeline          string
+	Data              string
+	Listen            string
+	NATSListen        string
+	Bus               string
+	ClickHouse        string
+	ClickHouseCluster string
+	TopicPrefix       string
+	Retention         string
+	// Concurrency is 0 when the worker is to choose.
+	Concurrency int
+	Intake      intake.Settings
 }
 
-// setting declares one field of config. Its flag and its variable are named after its key.
+const defaultListen = "127.0.0.1:8480"
+
+// setting declares one single value of config. Its variable is named after its flag.
 type setting struct {
-	key      string
-	value    *string
-	fallback string
-	usage    string
-	check    func(string) error
+	// key has a dot for each level of the file.
+	key, flag       string
+	fallback, usage string
+	set             func(string) error
 }
 
-func (s setting) flag() string     { return strings.ReplaceAll(s.key, "_", "-") }
-func (s setting) variable() string { return "PLUMBLINE_" + strings.ToUpper(s.key) }
+func (s setting) variable() string {
+	return "PLUMBLINE_" + strings.ToUpper(strings.ReplaceAll(s.flag, "-", "_"))
+}
 
 func (c *config) settings() []setting {
+	in := &c.Intake
 	return []setting{
-		{"pipeline", &c.Pipeline, "", pipelineUsage(), nil},
-		{"data", &c.Data, defaultDataDir(), "`DIR` for the embedded bus and store", nil},
-		{"listen", &c.Listen, "127.0.0.1:8480", "`ADDRESS` of the HTTP API; port 0 picks one", checkAddress},
-		{"nats_listen", &c.NATSListen, "127.0.0.1:4222", "`ADDRESS` of the embedded NATS server; port 0 picks one", checkAddress},
-		{"bus", &c.Bus, "", "`URL` of your own NATS server, in place of the embedded one", checkBusURL},
-		{"clickhouse", &c.ClickHouse, "", "`DSN` of your own ClickHouse server, in place of the embedded one", nil},
-		{"topic_prefix", &c.TopicPrefix, bus.DefaultPrefix, "`PREFIX` of every topic's name", checkPrefix},
-		{"retention", &c.Retention, "", "`AGE` at which results are deleted, such as 90d, or forever (default: as last set, at first forever)", checkRetention},
+		{"pipeline", "pipeline", "", pipelineUsage(), setText(&c.Pipeline, nil)},
+		{"data", "data", defaultDataDir(), "`DIR` for the embedded bus and store", setText(&c.Data, nil)},
+		{"listen", "listen", defaultListen, "`ADDRESS` of the HTTP API; port 0 picks one", setText(&c.Listen, checkAddress)},
+		{"nats_listen", "nats-listen", "127.0.0.1:4222", "`ADDRESS` of the embedded NATS server; port 0 picks one", setText(&c.NATSListen, checkAddress)},
+		{"bus", "bus", "", "`URL` of your own broker: nats://, tls:// or kafka://", setText(&c.Bus, broker.Validate)},
+		{"clickhouse", "clickhouse", "", "`DSN` of your own ClickHouse server, or of \"serve store\"", setText(&c.ClickHouse, nil)},
+		{"clickhouse_cluster", "clickhouse-cluster", "", "`NAME` of the ClickHouse cluster on which a new store gets replicated tables", setText(&c.ClickHouseCluster, nil)},
+		{"topic_prefix", "topic-prefix", bus.DefaultPrefix, "`PREFIX` of every topic's name", setText(&c.TopicPrefix, checkPrefix)},
+		{"retention", "retention", "", "`AGE` at which results are deleted, such as 90d, or forever (default: as last set, at first forever)", setText(&c.Retention, checkRetention)},
+		{"worker.concurrency", "concurrency", "", "`N` batches that each stage works on at a time (default: the cores, from 2 to 8)", c.setConcurrency},
+		{"input.topic", "input-topic", "", "your own `TOPIC` to read events from; it is never altered", setText(&in.Input.Topic, nil)},
+		{"input.start", "input-start", "", "`PLACE` at which that topic is first read: newest (default) or oldest", setParsed(&in.Input.Start)},
+		{"input.mapping", "mapping", "", "YAML `FILE` that turns that topic's messages into events", setText(&in.Input.Mapping, nil)},
+		{"sampling.rate", "sample", "", "`SHARE` of the events to check, such as 0.1 or 10% (default: all)", c.setSample},
+		{"max_lag", "max-lag", "", "`TIME` that an event may wait before it is shed, such as 10m (default: no limit)", setParsed(&in.MaxLag)},
 	}
+}
+
+// setText stores a value that passes check, if there is one.
+func setText(field *string, check func(string) error) func(string) error {
+	return func(value string) error {
+		if *field = value; check == nil {
+			return nil
+		}
+		return check(value)
+	}
+}
+
+func setParsed(field encoding.TextUnmarshaler) func(string) error {
+	return func(value string) error { return field.UnmarshalText([]byte(value)) }
+}
+
+func (c *config) setSample(value string) error {
+	c.Intake.Sampling.Rate = new(intake.Rate)
+	return c.Intake.Sampling.Rate.UnmarshalText([]byte(value))
+}
+
+func (c *config) setAppSample(app, value string) error {
+	var rate intake.Rate
+	err := rate.UnmarshalText([]byte(value))
+	if c.Intake.Sampling.Apps == nil {
+		c.Intake.Sampling.Apps = map[string]intake.Rate{}
+	}
+	c.Intake.Sampling.Apps[app] = rate
+	return err
+}
+
+func (c *config) setConcurrency(value string) (err error) {
+	const most = 1024
+	if c.Concurrency, err = strconv.Atoi(value); err != nil || c.Concurrency < 1 || c.Concurrency > most {
+		return fmt.Errorf("%q is not a whole number from 1 to %d", value, most)
+	}
+	return nil
 }
 
 // addConfigFlags gives a command --config and the flags with the given names, or all if none is named.
 func addConfigFlags(cmd *cobra.Command, names ...string) {
 	cmd.Flags().String("config", "", "YAML `FILE` of settings; flags and PLUMBLINE_* variables win over it")
 	for _, s := range new(config).settings() {
-		if len(names) == 0 || slices.Contains(names, s.flag()) {
-			cmd.Flags().String(s.flag(), s.fallback, s.usage)
+		if len(names) == 0 || slices.Contains(names, s.flag) {
+			cmd.Flags().String(s.flag, s.fallback, s.usage)
 		}
 	}
 }
@@ -69,7 +123,7 @@ func addConfigFlags(cmd *cobra.Command, names ...string) {
 func loadConfig(cmd *cobra.Command) (config, error) {
 	var c config
 	settings := c.settings()
-	path, _ := givenValue(cmd, setting{key: "config"})
+	path, _ := givenValue(cmd, setting{flag: "config"})
 	file, err := readConfigFile(path, settings)
 	if err != nil {
 		return c, err
@@ -77,18 +131,19 @@ func loadConfig(cmd *cobra.Command) (config, error) {
 	for _, s := range settings {
 		value, source := givenValue(cmd, s)
 		if source == "" {
-			value, source = file[s.key].text, file[s.key].place
+			value, source = file.values[s.key].text, file.values[s.key].place
 		}
-		if value == "" {
-			*s.value = s.fallback
+		if value = cmp.Or(value, s.fallback); value == "" {
 			continue
 		}
-		if s.check != nil {
-			if err := s.check(value); err != nil {
-				return c, fmt.Errorf("%s: %w", source, err)
-			}
+		if err := s.set(value); err != nil {
+			return c, fmt.Errorf("%s: %w", source, err)
 		}
-		*s.value = value
+	}
+	for _, app := range file.apps {
+		if err := c.setAppSample(app.name, app.text); err != nil {
+			return c, fmt.Errorf("%s: %w", app.place, err)
+		}
 	}
 	return c, nil
 }
@@ -97,8 +152,8 @@ func loadConfig(cmd *cobra.Command) (config, error) {
 func givenValue(cmd *cobra.Command, s setting) (value, source string) {
 	value = os.Getenv(s.variable())
 	// The root command copies variables into flags, so a flag that equals its variable came from it.
-	if flag := cmd.Flags().Lookup(s.flag()); flag != nil && flag.Changed && flag.Value.String() != value {
-		return flag.Value.String(), "--" + s.flag()
+	if flag := cmd.Flags().Lookup(s.flag); flag != nil && flag.Changed && flag.Value.String() != value {
+		return flag.Value.String(), "--" + s.flag
 	}
 	if value != "" {
 		return value, s.variable()
@@ -131,14 +186,6 @@ func checkAddress(address string) error {
 	}
 	if err != nil {
 		return fmt.Errorf("%q is not a host and port, such as 127.0.0.1:8480", address)
-	}
-	return nil
-}
-
-// checkBusURL does not repeat the URL, which may hold a password.
-func checkBusURL(url string) error {
-	if !isNATSURL(url) {
-		return errors.New("the bus must be a URL that starts with nats:// or tls://")
 	}
 	return nil
 }

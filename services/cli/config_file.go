@@ -13,38 +13,86 @@ import (
 	"plumbline/internal/yamlfile"
 )
 
-// fileValue is a setting's value in the file, and its place there as "file:line: key".
+// appsKey is the one key of the file below which the user chooses the names.
+const appsKey = "sampling.apps"
+
+// fileValue is a single value in the file, and its place there as "file:line: key".
 type fileValue struct {
-	text, place string
+	name, text, place string
 }
 
-// readConfigFile returns the values of a YAML file by key, or none if path is empty.
-func readConfigFile(path string, settings []setting) (map[string]fileValue, error) {
-	values := map[string]fileValue{}
+// configFile is what a YAML file says.
+type configFile struct {
+	path string
+	// keys lists those that may be given, with a dot for each level.
+	keys   []string
+	values map[string]fileValue
+	apps   []fileValue
+}
+
+// readConfigFile returns no values if path is empty.
+func readConfigFile(path string, settings []setting) (*configFile, error) {
+	f := &configFile{path: path, values: map[string]fileValue{}}
 	if path == "" {
-		return values, nil
+		return f, nil
 	}
+	for _, s := range settings {
+		f.keys = append(f.keys, s.key)
+	}
+	f.keys = append(f.keys, appsKey+".APP")
 	entries, err := configEntries(path)
 	if err != nil {
 		return nil, err
 	}
-	keys := make([]string, len(settings))
-	for i, s := range settings {
-		keys[i] = s.key
-	}
+	return f, f.read("", entries)
+}
+
+// read takes the entries below a prefix such as "input.".
+func (f *configFile) read(prefix string, entries []*ast.MappingValueNode) error {
 	for _, entry := range entries {
-		key := entry.Key.GetToken()
-		line := fmt.Sprintf("%s:%d", path, key.Position.Line)
-		if !slices.Contains(keys, key.Value) {
-			return nil, fmt.Errorf("%s: unknown key %q; the keys are %s", line, key.Value, strings.Join(keys, ", "))
+		name := entry.Key.GetToken().Value
+		key, line := prefix+name, fmt.Sprintf("%s:%d", f.path, entry.Key.GetToken().Position.Line)
+		isApp := prefix == appsKey+"."
+		if known := f.namesBelow(prefix); !isApp && !slices.Contains(known, name) {
+			return fmt.Errorf("%s: unknown key %q; the keys are %s%s", line, key, prefix, strings.Join(known, ", "+prefix))
 		}
-		var text string
-		if err := yaml.NodeToValue(entry.Value, &text); err != nil {
-			return nil, fmt.Errorf("%s: %s takes a single value", line, key.Value)
+		if below := f.namesBelow(key + "."); !isApp && len(below) > 0 {
+			if err := f.readSection(key, line, entry.Value); err != nil {
+				return err
+			}
+			continue
 		}
-		values[key.Value] = fileValue{resolveConfigPath(path, key.Value, text), line + ": " + key.Value}
+		value := fileValue{name: name, place: line + ": " + key}
+		if err := yaml.NodeToValue(entry.Value, &value.text); err != nil {
+			return fmt.Errorf("%s takes a single value", value.place)
+		}
+		if value.text = resolveConfigPath(f.path, key, value.text); isApp {
+			f.apps = append(f.apps, value)
+		} else {
+			f.values[key] = value
+		}
 	}
-	return values, nil
+	return nil
+}
+
+func (f *configFile) readSection(key, line string, node ast.Node) error {
+	if section, ok := node.(*ast.MappingNode); ok {
+		return f.read(key+".", section.Values)
+	}
+	if node.Type() == ast.NullType {
+		return nil
+	}
+	return fmt.Errorf("%s: %s takes indented lines of the form key: value, with the keys %s", line, key, strings.Join(f.namesBelow(key+"."), ", "))
+}
+
+func (f *configFile) namesBelow(prefix string) (names []string) {
+	for _, key := range f.keys {
+		rest, below := strings.CutPrefix(key, prefix)
+		if name, _, _ := strings.Cut(rest, "."); below && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func configEntries(path string) ([]*ast.MappingValueNode, error) {
@@ -70,7 +118,7 @@ func configEntries(path string) ([]*ast.MappingValueNode, error) {
 // resolveConfigPath makes a path in the file mean the same from every working folder. No shell
 // has seen the value, so it expands ~ too.
 func resolveConfigPath(file, key, value string) string {
-	isPath := key == "data" || key == "pipeline" && strings.ContainsAny(value, "./")
+	isPath := key == "data" || key == "input.mapping" || key == "pipeline" && strings.ContainsAny(value, "./")
 	if !isPath || value == "" || filepath.IsAbs(value) {
 		return value
 	}

@@ -40,7 +40,7 @@ func TestConfigRanksItsSources(t *testing.T) {
 		Listen: "flag:1", NATSListen: "variable:2", Retention: "30", TopicPrefix: "plumbline",
 		Data: filepath.Join(dir, "here"), Pipeline: filepath.Join(dir, "p.yaml"),
 	}
-	if err != nil || got != want {
+	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v\nwant %+v", got, err, want)
 	}
 }
@@ -103,8 +103,8 @@ func TestConfigSchemaAndManualMatchTheSettings(t *testing.T) {
 		if got := schema.Properties[s.key].Default; got != s.fallback && s.key != "data" {
 			t.Errorf("%s: the schema's default is %q, want %q", s.key, got, s.fallback)
 		}
-		if !strings.Contains(manual, "`--"+s.flag()+"`") {
-			t.Errorf("the manual lacks --%s", s.flag())
+		if !strings.Contains(manual, "`--"+s.flag+"`") {
+			t.Errorf("the manual lacks --%s", s.flag)
 		}
 	}
 	slices.Sort(keys)

@@ -28,6 +28,7 @@ func commands() []*cobra.Command {
 		newDoctorCommand(),
 		newFitCommand(),
 		newUpCommand(),
+		newServeCommand(),
 		newSendCommand(),
 		newSQLCommand(),
 		newTrialCommand(),

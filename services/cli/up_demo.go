@@ -32,7 +32,7 @@ func (s *system) runDemo(ctx context.Context, workers *worker.Worker) error {
 		err := s.feedDemo(ctx, workers, events)
 		if err == nil && time.Since(shownAt) >= summaryInterval {
 			var stats store.Stats
-			if stats, err = s.store.Stats(ctx, nil); err == nil && stats.Finished > 0 && summarize(stats) != shown {
+			if stats, err = s.store.Load().Stats(ctx, nil); err == nil && stats.Finished > 0 && summarize(stats) != shown {
 				shown, shownAt = summarize(stats), time.Now()
 				fmt.Fprintln(s.stdout, shownAt.Format(time.TimeOnly), shown)
 			}

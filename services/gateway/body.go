@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"strings"
@@ -25,16 +26,55 @@ type limits struct {
 
 var defaultLimits = limits{bytes: 64 << 20, rows: 100_000}
 
+// chunkBytes is how much of a body arrives before it is counted against the budget.
+const chunkBytes = 64 << 10
+
 // readEvents calls take on each row of the body, with the event's ID and tenant filled in.
-// It stops at the first fault. A body with no event is one.
-func (l limits) readEvents(w http.ResponseWriter, r *http.Request, take func(input.Row) error) error {
+// It stops at the first fault. A body with no event is one. memory grows by the body's length.
+func (g *Gateway) readEvents(w http.ResponseWriter, r *http.Request, memory *share, take func(input.Row) error) error {
 	tenant := r.URL.Query().Get("tenant")
-	if err := l.checkRequest(r, tenant); err != nil {
+	if err := g.limits.checkRequest(r, tenant); err != nil {
 		return err
 	}
+	body, err := g.limits.receive(w, r, memory)
+	if err != nil {
+		return err
+	}
+	select {
+	case g.decoding <- struct{}{}:
+		defer func() { <-g.decoding }()
+	case <-r.Context().Done():
+		return unavailable("gateway", r.Context().Err())
+	}
+	return g.limits.decode(&body, tenant, take)
+}
+
+// receive reads the whole body, so that a slow client never holds a decoder.
+func (l limits) receive(w http.ResponseWriter, r *http.Request, memory *share) (net.Buffers, error) {
 	controller := http.NewResponseController(w)
 	_ = controller.SetReadDeadline(time.Now().Add(patience)) // Not every ResponseWriter has deadlines.
-	reader := input.NewReader(http.MaxBytesReader(w, r.Body, l.bytes))
+	source := http.MaxBytesReader(w, r.Body, l.bytes)
+	var chunks net.Buffers
+	for length := int64(0); ; {
+		chunk, err := io.ReadAll(io.LimitReader(source, chunkBytes))
+		if err != nil {
+			return nil, l.unreadable(err)
+		}
+		chunks, length = append(chunks, chunk), length+int64(len(chunk))
+		if err := memory.grow(length); err != nil {
+			memory.release()
+			_, _ = io.Copy(io.Discard, source) // Most clients read no reply until they have sent all.
+			return nil, err
+		}
+		if len(chunk) < chunkBytes {
+			_ = controller.SetReadDeadline(time.Time{})
+			return chunks, nil
+		}
+	}
+}
+
+func (l limits) decode(body io.Reader, tenant string, take func(input.Row) error) error {
+	reader := input.NewReader(body)
 	reader.MaxBytes = l.bytes
 	for rows := 0; ; rows++ {
 		row, err := reader.Next()
@@ -42,7 +82,6 @@ func (l limits) readEvents(w http.ResponseWriter, r *http.Request, take func(inp
 		case errors.Is(err, io.EOF) && rows == 0:
 			return refuse(http.StatusBadRequest, `the body is empty; send an event such as {"contexts": ["…"], "response": "…"}`)
 		case errors.Is(err, io.EOF):
-			_ = controller.SetReadDeadline(time.Time{})
 			return nil
 		case err != nil:
 			return l.unreadable(err)

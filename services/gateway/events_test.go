@@ -119,14 +119,14 @@ func TestStatsCountWhatWasJustAccepted(t *testing.T) {
 	r.want("GET /v1/stats", "", 200, `"received":0,"finished":0,"pending":0,"dead_letters":0`, `"error":0`)
 	const a = `{"id": "a", "response": ""}` + "\n"
 	r.want("POST /v1/events", a+good, 202)
-	r.want("GET /v1/stats", "", 200, `"received":2,"finished":0,"pending":2`) // No sink has read them.
+	r.want("GET /v1/stats", "", 200, `"received":1,"finished":0,"pending":1`, `"uncounted":2`) // No sink has read them.
 
 	r.startSink()
 	r.want("POST /v1/events", a+a, 202)
 	r.must(r.bus.Publish(t.Context(), bus.Message{Topic: r.bus.Topics().Responses(), Data: []byte(good)}))
 	testenv.Eventually(t, "three distinct events", func() bool {
 		stats := decode[store.Stats](r, r.want("GET /v1/stats", "", 200))
-		if stats.Pending < 3 || stats.Received != stats.Pending {
+		if stats.Pending < 1 || stats.Pending > 3 || stats.Received != stats.Pending {
 			t.Fatalf("%+v", stats)
 		}
 		return stats.Received == 3

@@ -2,3 +2,8 @@ package gateway
 
 // SetLimits changes the limits on a request's body, so that tests can pass them quickly.
 func (g *Gateway) SetLimits(bytes int64, rows int) { g.limits = limits{bytes, rows} }
+
+// SetBudgets changes the memory that requests share.
+func (g *Gateway) SetBudgets(bodies, checks int64) {
+	g.bodies, g.checks = newBudget(bodies, g.bodies.users), newBudget(checks, g.checks.users)
+}

@@ -26,15 +26,20 @@ import (
 
 // Settings is what a gateway needs.
 type Settings struct {
-	Bus   bus.Bus
-	Store *store.Store
-	// Live checks an event sent to /v1/check that names no pipeline. It stays the caller's to close.
-	Live *pipeline.Runner
-	// Others are the further pipelines that ?pipeline= may name. Each is opened on first use.
-	// One with the name of Live is ignored.
+	Bus bus.Bus
+	// Store gives the store, or the reason why it is not open yet. Only the routes that read call it.
+	Store func() (*store.Store, error)
+	// Live checks an event sent to /v1/check that names no pipeline.
+	Live *pipeline.Pipeline
+	// Runner, if set, is Live with all its hops open. It stays the caller's to close. Every other
+	// pipeline is opened on first use.
+	Runner *pipeline.Runner
+	// Others are the further pipelines that ?pipeline= may name. One with the name of Live is ignored.
 	Others []*pipeline.Pipeline
-	// Metrics gets the gateway's metrics, and is what /metrics shows. The default is a new registry.
-	Metrics *prometheus.Registry
+	// Probes answers /healthz, /readyz and /metrics, which are about the whole process.
+	Probes http.Handler
+	// Metrics, if set, gets the gateway's metrics.
+	Metrics prometheus.Registerer
 	// Log defaults to slog.Default.
 	Log *slog.Logger
 }
@@ -42,16 +47,19 @@ type Settings struct {
 // Gateway is an http.Handler. Its server needs no read or write timeout, since it sets its own.
 type Gateway struct {
 	bus       bus.Bus
-	store     *store.Store
+	store     func() (*store.Store, error)
 	pipelines *pipelines
+	probes    http.Handler
 	log       *slog.Logger
-	registry  *prometheus.Registry
 	accepted  prometheus.Counter
 
-	handler http.Handler
-	limits  limits
-	// exports holds a token for each export that is running.
-	exports chan struct{}
+	handler        http.Handler
+	limits         limits
+	bodies, checks budget
+	// decoding and exports hold a token for each that is running.
+	decoding, exports chan struct{}
+	// unfinished counts the requests of which a full bus has taken a part.
+	unfinished atomic.Int32
 	// unstoredCheck is when an inline check last published a result, until the sink is known to have it.
 	unstoredCheck atomic.Pointer[time.Time]
 }
@@ -59,11 +67,12 @@ type Gateway struct {
 // New returns a gateway that is ready to serve.
 func New(settings Settings) *Gateway {
 	g := &Gateway{
-		bus: settings.Bus, store: settings.Store, pipelines: newPipelines(settings.Live, settings.Others),
-		log: cmp.Or(settings.Log, slog.Default()), registry: cmp.Or(settings.Metrics, prometheus.NewRegistry()),
-		exports: make(chan struct{}, maxExports), limits: defaultLimits,
+		bus: settings.Bus, store: settings.Store, pipelines: newPipelines(settings), probes: settings.Probes,
+		log: cmp.Or(settings.Log, slog.Default()), limits: defaultLimits,
+		bodies: newBudget(bodyBudget, "large bodies"), checks: newBudget(checkBudget, "inline checks"),
+		decoding: make(chan struct{}, decoders), exports: make(chan struct{}, maxExports),
 	}
-	metrics := promauto.With(g.registry)
+	metrics := promauto.With(settings.Metrics)
 	g.accepted = metrics.NewCounter(prometheus.CounterOpts{
 		Name: "plumbline_gateway_events_total", Help: "Events that the gateway has put on the bus, repeats included.",
 	})
@@ -81,6 +90,9 @@ func New(settings Settings) *Gateway {
 }
 
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) { g.handler.ServeHTTP(w, r) }
+
+// Runners lists the pipelines that the gateway has opened.
+func (g *Gateway) Runners() []*pipeline.Runner { return g.pipelines.opened() }
 
 // Close closes the pipelines that the gateway opened. No request may be in progress.
 func (g *Gateway) Close() error { return g.pipelines.close() }

@@ -79,12 +79,14 @@ func componentSchemas() (object, error) {
 		"Accepted": objectOf(object{"accepted": count, "ids": arrayOf(text)}),
 		"Stats": objectOf(object{
 			"received": count, "finished": count, "pending": count, "dead_letters": count,
+			"sampled_out": count, "shed": count, "uncounted": count,
 			"verdicts": object{"type": "object", "additionalProperties": count},
 		}),
 		"Problem": object{
 			"type": "object", "required": []string{"error"},
-			"properties": object{"error": text, "row": count, "line": count, "field": text, "ids": arrayOf(text)},
+			"properties": object{"error": text, "row": count, "line": count, "field": text, "ids": arrayOf(text), "unconfirmed": arrayOf(text)},
 		},
+		"Health":  objectOf(object{"status": text, "problems": arrayOf(text)}),
 		"OpenAPI": typed("object"),
 	}
 	for name, source := range map[string]string{"Event": schemas.Event, "Result": schemas.Result} {

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,57 +14,70 @@ import (
 
 // pipelines holds what ?pipeline= may name. A name is only ever a key here, never a path.
 type pipelines struct {
-	live   *pipeline.Runner
-	others map[string]*unopened
+	live    string
+	offered map[string]*offer
+	// borrowed is a runner that is not the gateway's to close.
+	borrowed *pipeline.Runner
 }
 
-type unopened struct {
+type offer struct {
 	pipeline *pipeline.Pipeline
 	// slot holds the runner, or nil before it is opened. Whoever opens it takes the nil out.
 	slot chan *pipeline.Runner
 }
 
-func newPipelines(live *pipeline.Runner, others []*pipeline.Pipeline) *pipelines {
-	p := &pipelines{live: live, others: map[string]*unopened{}}
-	for _, other := range others {
-		if other.Name != live.Name {
-			p.others[other.Name] = &unopened{pipeline: other, slot: make(chan *pipeline.Runner, 1)}
-			p.others[other.Name].slot <- nil
-		}
+func newPipelines(settings Settings) *pipelines {
+	p := &pipelines{live: settings.Live.Name, offered: map[string]*offer{}, borrowed: settings.Runner}
+	add := func(loaded *pipeline.Pipeline, runner *pipeline.Runner) {
+		p.offered[loaded.Name] = &offer{pipeline: loaded, slot: make(chan *pipeline.Runner, 1)}
+		p.offered[loaded.Name].slot <- runner
 	}
+	for _, other := range settings.Others {
+		add(other, nil)
+	}
+	add(settings.Live, settings.Runner)
 	return p
 }
 
 func (p *pipelines) runner(ctx context.Context, name string) (runner *pipeline.Runner, err error) {
-	if name == "" || name == p.live.Name {
-		return p.live, nil
-	}
-	other, ok := p.others[name]
+	name = cmp.Or(name, p.live)
+	offer, ok := p.offered[name]
 	if !ok {
-		names := slices.AppendSeq([]string{p.live.Name}, maps.Keys(p.others))
-		slices.Sort(names)
-		return nil, badParameter("pipeline", fmt.Sprintf("there is no pipeline %.60q; choose from %s", name, strings.Join(names, ", ")))
+		names := strings.Join(slices.Sorted(maps.Keys(p.offered)), ", ")
+		return nil, badParameter("pipeline", fmt.Sprintf("there is no pipeline %.60q; choose from %s", name, names))
 	}
 	select {
-	case runner = <-other.slot:
-		defer func() { other.slot <- runner }()
+	case runner = <-offer.slot:
+		defer func() { offer.slot <- runner }()
 	case <-ctx.Done():
 		return nil, unavailable("pipeline "+name, ctx.Err())
 	}
 	if runner == nil {
-		if runner, err = other.pipeline.Open(ctx); err != nil {
+		if runner, err = offer.pipeline.Open(ctx); err != nil {
 			return nil, unavailable("pipeline "+name, err)
 		}
 	}
 	return runner, nil
 }
 
-func (p *pipelines) close() (err error) {
-	for _, other := range p.others {
-		if runner := <-other.slot; runner != nil {
-			err = errors.Join(err, runner.Close())
+// opened lists the runners that are open and not being handed out at this moment.
+func (p *pipelines) opened() (runners []*pipeline.Runner) {
+	for _, offer := range p.offered {
+		select {
+		case runner := <-offer.slot:
+			offer.slot <- runner
+			if runner != nil && runner != p.borrowed {
+				runners = append(runners, runner)
+			}
+		default:
 		}
-		other.slot <- nil
+	}
+	return runners
+}
+
+func (p *pipelines) close() (err error) {
+	for _, runner := range p.opened() {
+		err = errors.Join(err, runner.Close())
 	}
 	return err
 }

@@ -15,8 +15,9 @@ type problem struct {
 	Row   int    `json:"row,omitempty"`
 	Line  int    `json:"line,omitempty"`
 	Field string `json:"field,omitempty"`
-	// IDs names the request's events when the bus may have taken some of them.
-	IDs []string `json:"ids,omitempty"`
+	// IDs names the request's events when the bus may have taken some of them, and Unconfirmed those to send again.
+	IDs         []string `json:"ids,omitempty"`
+	Unconfirmed []string `json:"unconfirmed,omitempty"`
 }
 
 func (p *problem) Error() string { return p.Message }

@@ -14,9 +14,12 @@ import (
 const maxExports = 8
 
 func (g *Gateway) result(w http.ResponseWriter, r *http.Request) error {
-	g.awaitChecks(r.Context())
+	st, err := g.readableStore(r.Context())
+	if err != nil {
+		return err
+	}
 	query := r.URL.Query()
-	stored, err := g.store.Result(r.Context(), query.Get("tenant"), r.PathValue("id"), query.Get("pipeline"))
+	stored, err := st.Result(r.Context(), query.Get("tenant"), r.PathValue("id"), query.Get("pipeline"))
 	if errors.Is(err, store.ErrNotFound) {
 		return refuse(http.StatusNotFound, "%v", err)
 	}
@@ -38,13 +41,16 @@ func (g *Gateway) export(w http.ResponseWriter, r *http.Request) error {
 	default:
 		return refuse(http.StatusTooManyRequests, "%d exports are running already; try again when one has ended", maxExports)
 	}
-	g.awaitChecks(r.Context())
+	st, err := g.readableStore(r.Context())
+	if err != nil {
+		return err
+	}
 
 	w.Header().Set("Content-Type", mediaLines)
 	client := &exportClient{w: w}
 	buffer := bufio.NewWriterSize(client, 64<<10)
 	encoder := plainjson.NewEncoder(buffer)
-	err = g.store.Export(r.Context(), filter, func(stored *store.Stored) error { return encoder.Encode(stored) })
+	err = st.Export(r.Context(), filter, func(stored *store.Stored) error { return encoder.Encode(stored) })
 	if err == nil {
 		err = buffer.Flush()
 	}

@@ -31,15 +31,20 @@ func (r *rig) storeResults(ids []string, change func(*record.Record)) {
 	r.must(r.store.Write(r.Context(), &batch))
 }
 
-func TestACheckIsStoredOnce(t *testing.T) {
+func TestACheckIsStoredOnceAndOnlyTheLivePipelinesCounts(t *testing.T) {
 	r := newRig(t, jetstream.Options{})
 	r.startSink()
 	const event = `{"id": "a", "response": "It is <b>free</b>."}`
 	first := decode[record.Result](r, r.want("POST /v1/check?tenant=acme", event, 200, `"pipeline":"live"`, `"verdict":"unverifiable"`))
 	r.want("POST /v1/check?tenant=acme&pipeline=other", event, 200, `"pipeline":"other"`)
-	r.want("POST /v1/check?pipeline=other", good, 200)
-	testenv.Eventually(t, "both results", func() bool {
-		return strings.Contains(r.call("GET /v1/stats", "").body, `"received":2,"finished":2,"pending":0`)
+	r.want("POST /v1/check?pipeline=other", `{"id": "b", "response": ""}`, 200, `"role":"shadow"`)
+	testenv.Eventually(t, "the last result", func() bool { return r.call("GET /v1/results/b?pipeline=other", "").status == 200 })
+	r.want("GET /v1/results/a?tenant=acme&pipeline=other", "", 200, `"pipeline":"other"`)
+	r.want("GET /v1/results/b", "", 404)
+	r.want("GET /v1/stats", "", 200, `"received":1,"finished":1,"pending":0`)
+	r.want("POST /v1/check?pipeline=live", `{"id": "b", "response": ""}`, 200, `"role":"live"`)
+	testenv.Eventually(t, "a live result after the other", func() bool {
+		return strings.Contains(r.call("GET /v1/results/b", "").body, `"pipeline":"live"`)
 	})
 	stored := decode[store.Stored](r, r.want("GET /v1/results/a?tenant=acme", "", 200, "<b>free</b>"))
 	if fmt.Sprint(stored.Result) != fmt.Sprint(first) || stored.Event.Tenant != "acme" {
@@ -117,9 +122,10 @@ func TestAStoreThatFailsNeverLooksLikeAnAnswer(t *testing.T) {
 	if last := lines[len(lines)-1]; cut.err == nil || json.Valid([]byte(last)) {
 		t.Errorf("status %d, error %v, last line %s", cut.status, cut.err, last)
 	}
-	for _, path := range []string{"/v1/export", "/v1/stats", "/v1/results/1", "/readyz"} {
+	for _, path := range []string{"/v1/export", "/v1/stats", "/v1/results/1"} {
 		r.want("GET "+path, "", 503, "the store is not available")
 	}
+	r.want("GET /readyz", "", 200, `"degraded"`, "the store is not available")
 	r.want("POST /v1/events", good, 202)
 }
 

@@ -22,6 +22,7 @@ import (
 	"plumbline/pkg/stage/passthrough"
 	"plumbline/pkg/store"
 	"plumbline/services/gateway"
+	"plumbline/services/internal/monitor"
 	"plumbline/services/sink"
 )
 
@@ -66,18 +67,19 @@ func newRig(t *testing.T, busOptions jetstream.Options) *rig {
 	r.must(err)
 	t.Cleanup(func() { _ = r.bus.Close() })
 
-	live, err := r.pipeline("live").Open(t.Context())
-	r.must(err)
+	metered, probes := teststore.Open(t, options), monitor.New()
+	probes.Start(t.Context(), monitor.Settings{Bus: r.bus, Store: metered.Ping, TakesEvents: true})
 	g := gateway.New(gateway.Settings{
-		Bus: r.bus, Store: teststore.Open(t, options), Log: slog.New(slog.DiscardHandler),
-		Live: live, Others: []*pipeline.Pipeline{r.pipeline("other")},
+		Bus: r.bus, Store: func() (*store.Store, error) { return metered, nil }, Log: slog.New(slog.DiscardHandler),
+		Live: r.pipeline("live"), Others: []*pipeline.Pipeline{r.pipeline("other")},
+		Probes: probes, Metrics: probes.Registry,
 	})
 	g.SetLimits(2<<20, 1000)
 	server := httptest.NewServer(g)
 	r.gateway, r.url = g, server.URL
 	t.Cleanup(func() {
 		server.Close()
-		r.must(errors.Join(g.Close(), live.Close()))
+		r.must(g.Close())
 	})
 	return r
 }

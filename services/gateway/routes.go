@@ -1,15 +1,9 @@
 package gateway
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"text/tabwriter"
-	"time"
-
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-
-	"plumbline/pkg/bus"
 )
 
 // route is the one declaration behind the handler, the index and the OpenAPI document.
@@ -34,7 +28,7 @@ const (
 
 func routes() []route {
 	const setTenant = "The tenant of events that name none. An event that names another is refused."
-	text := map[string]string{mediaText: ""}
+	text, health := map[string]string{mediaText: ""}, map[string]string{mediaJSON: "Health"}
 	return []route{{
 		method: http.MethodPost, path: "/v1/events", name: "sendEvents", handle: (*Gateway).events,
 		summary:    "Take one event, an array or JSON Lines, to be checked in the background",
@@ -44,7 +38,7 @@ func routes() []route {
 	}, {
 		method: http.MethodPost, path: "/v1/check", name: "check", handle: (*Gateway).check,
 		summary:    "Check one event now, return its result and store it",
-		parameters: map[string]string{"tenant": setTenant, "pipeline": "A built-in or configured pipeline's name. The default is the live one."},
+		parameters: map[string]string{"tenant": setTenant, "pipeline": "A built-in or configured pipeline's name. The default is the live one; another's result is stored as a shadow's."},
 		takes:      map[string]string{mediaJSON: "Event"},
 		gives:      map[string]string{mediaJSON: "Result"}, statuses: []int{200, 400, 408, 413, 415, 429, 503},
 	}, {
@@ -58,17 +52,17 @@ func routes() []route {
 		gives: map[string]string{mediaLines: "Stored"}, statuses: []int{200, 400, 429, 503},
 	}, {
 		method: http.MethodGet, path: "/v1/stats", name: "getStats", handle: (*Gateway).stats,
-		summary:    "Count live events: received, finished, pending, dead letters and verdicts",
+		summary:    "Count live events: received, finished, pending, dead letters, left out, and verdicts",
 		parameters: map[string]string{"tenant": "Count only this tenant's events."},
 		gives:      map[string]string{mediaJSON: "Stats"}, statuses: []int{200, 400, 503},
 	}, {
-		method: http.MethodGet, path: "/healthz", name: "getHealth", handle: (*Gateway).health,
-		summary: "Answer while the process runs", gives: text, statuses: []int{200},
+		method: http.MethodGet, path: "/healthz", name: "getHealth", handle: (*Gateway).probe,
+		summary: "Answer 200 unless a restart would help", gives: health, statuses: []int{200, 503},
 	}, {
-		method: http.MethodGet, path: "/readyz", name: "getReadiness", handle: (*Gateway).ready,
-		summary: "Answer 200 while the bus and the store can be reached", gives: text, statuses: []int{200, 503},
+		method: http.MethodGet, path: "/readyz", name: "getReadiness", handle: (*Gateway).probe,
+		summary: "Answer 200 while events can be taken", gives: health, statuses: []int{200, 503},
 	}, {
-		method: http.MethodGet, path: "/metrics", name: "getMetrics", handle: (*Gateway).metrics,
+		method: http.MethodGet, path: "/metrics", name: "getMetrics", handle: (*Gateway).probe,
 		summary: "Give metrics to Prometheus", gives: text, statuses: []int{200},
 	}, {
 		method: http.MethodGet, path: "/openapi.json", name: "getOpenAPI", handle: (*Gateway).openAPI,
@@ -79,29 +73,8 @@ func routes() []route {
 	}}
 }
 
-// probeTimeout bounds a question to the bus or the store that should be answered at once.
-const probeTimeout = 3 * time.Second
-
-func (g *Gateway) health(w http.ResponseWriter, _ *http.Request) error {
-	w.Header().Set("Content-Type", mediaText)
-	fmt.Fprintln(w, "ok")
-	return nil
-}
-
-func (g *Gateway) ready(w http.ResponseWriter, r *http.Request) error {
-	ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
-	defer cancel()
-	if _, err := g.bus.Lag(ctx, g.bus.Topics().Responses(), bus.GroupWorker); err != nil {
-		return unavailable("bus", err)
-	}
-	if err := g.store.Ping(ctx); err != nil {
-		return unavailable("store", err)
-	}
-	return g.health(w, r)
-}
-
-func (g *Gateway) metrics(w http.ResponseWriter, r *http.Request) error {
-	promhttp.HandlerFor(g.registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}).ServeHTTP(w, r)
+func (g *Gateway) probe(w http.ResponseWriter, r *http.Request) error {
+	g.probes.ServeHTTP(w, r)
 	return nil
 }
 

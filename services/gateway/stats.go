@@ -13,6 +13,8 @@ const (
 	// sinkWait is the longest that a read waits for the sink to store what the bus already holds.
 	sinkWait = 2 * time.Second
 	sinkPoll = 15 * time.Millisecond
+	// probeTimeout bounds a question to the bus that should be answered at once.
+	probeTimeout = 3 * time.Second
 )
 
 func (g *Gateway) stats(w http.ResponseWriter, r *http.Request) error {
@@ -24,24 +26,42 @@ func (g *Gateway) stats(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
+type counts struct {
+	store.Stats
+	// Uncounted is the messages on the responses topic that no sink has read. Some may be repeats.
+	Uncounted int64 `json:"uncounted"`
+}
+
 // count asks the bus before the store, so that an event moving from one to the other is not missed.
-// Messages that the sink has not read cannot be told from repeats, and count as pending until it has.
-func (g *Gateway) count(ctx context.Context, tenant *string) (store.Stats, error) {
-	g.awaitChecks(ctx)
+func (g *Gateway) count(ctx context.Context, tenant *string) (counts, error) {
+	st, err := g.readableStore(ctx)
+	if err != nil {
+		return counts{}, err
+	}
 	unread, lag, err := g.awaitSink(ctx, g.bus.Topics().Responses(), bus.GroupIntake)
 	if err != nil {
-		return store.Stats{}, unavailable("bus", err)
+		return counts{}, unavailable("bus", err)
 	}
-	stats, err := g.store.Stats(ctx, tenant)
+	stats, err := st.Stats(ctx, tenant)
 	if err != nil {
-		return store.Stats{}, unavailable("store", err)
+		return counts{}, unavailable("store", err)
 	}
-	if tenant == nil && stats.Pending == 0 {
-		unread = max(unread, min(lag, 1)) // After a crash, old messages can be overtaken by new ones.
+	// Callers wait for pending to be 0, so it must not be while their events may be among the uncounted.
+	// The whole lag counts because after a crash, old messages can be overtaken by new ones.
+	if stats.Pending == 0 && (unread > 0 || tenant == nil && lag > 0) {
+		stats.Received, stats.Pending = stats.Received+1, 1
 	}
-	stats.Received += uint64(unread)
-	stats.Pending += uint64(unread)
-	return stats, nil
+	return counts{stats, lag}, nil
+}
+
+// readableStore returns the store once it has the results of this gateway's inline checks.
+func (g *Gateway) readableStore(ctx context.Context) (*store.Store, error) {
+	st, err := g.store()
+	if err != nil {
+		return nil, unavailable("store", err)
+	}
+	g.awaitChecks(ctx)
+	return st, nil
 }
 
 // awaitChecks lets a caller of /v1/check read its result back at once. Reads go on without it if

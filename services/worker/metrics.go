@@ -1,22 +1,18 @@
 package worker
 
 import (
-	"context"
 	"errors"
-	"math"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"plumbline/pkg/bus"
 	"plumbline/pkg/record"
 )
 
 // metrics count work, so an event that is delivered twice counts twice. The store has the exact figures.
 type metrics struct {
-	results, deadLetters, retries *prometheus.CounterVec
-	restarted                     prometheus.Counter
-	wait, run                     *prometheus.HistogramVec
+	results, skips, deadLetters, retries *prometheus.CounterVec
+	restarted                            prometheus.Counter
+	wait, run                            *prometheus.HistogramVec
 }
 
 func newMetrics() *metrics {
@@ -29,6 +25,7 @@ func newMetrics() *metrics {
 	}
 	return &metrics{
 		results:     counter("plumbline_worker_results_total", "Records that finished the pipeline.", "verdict"),
+		skips:       counter("plumbline_worker_skipped_total", "Events that were sampled out or shed.", "reason"),
 		deadLetters: counter("plumbline_stage_dead_letters_total", "Messages that the stage gave up on.", "stage"),
 		retries:     counter("plumbline_stage_retries_total", "Records that were tried again after the stage failed.", "stage"),
 		restarted: prometheus.NewCounter(prometheus.CounterOpts{
@@ -46,30 +43,13 @@ func (m *metrics) observe(runs []record.StageRun) {
 	}
 }
 
-func (w *Worker) register(registry prometheus.Registerer) error {
-	m := w.processor.metrics
-	collectors := []prometheus.Collector{m.results, m.deadLetters, m.retries, m.restarted, m.wait, m.run}
-	for i, hop := range w.settings.Pipeline.Hops {
-		m.deadLetters.WithLabelValues(hop.Name)
-		m.retries.WithLabelValues(hop.Name)
-		collectors = append(collectors, prometheus.NewGaugeFunc(prometheus.GaugeOpts{
-			Name: "plumbline_stage_lag", Help: "Messages that wait for the stage or are in it. NaN if the bus does not answer.",
-			ConstLabels: prometheus.Labels{"stage": hop.Name},
-		}, func() float64 { return w.lag(w.processor.inputs[i]) }))
+func (m *metrics) register(registry prometheus.Registerer, hops []string) (err error) {
+	for _, hop := range hops {
+		m.deadLetters.WithLabelValues(hop)
+		m.retries.WithLabelValues(hop)
 	}
-	var err error
-	for _, collector := range collectors {
+	for _, collector := range []prometheus.Collector{m.results, m.skips, m.deadLetters, m.retries, m.restarted, m.wait, m.run} {
 		err = errors.Join(err, registry.Register(collector))
 	}
 	return err
-}
-
-func (w *Worker) lag(topic string) float64 {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
-	defer cancel()
-	lag, err := w.settings.Bus.Lag(ctx, topic, bus.GroupWorker)
-	if err != nil {
-		return math.NaN()
-	}
-	return float64(lag)
 }

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"plumbline/pkg/bus"
 	"plumbline/pkg/pipeline"
 	"plumbline/pkg/record"
+	"plumbline/services/worker/intake"
 )
 
 // retryPauses come before the second and third try of a record whose stage failed.
@@ -20,6 +22,8 @@ type terms struct {
 	Revision   string
 	Topics     bus.Topics
 	MaxMessage int
+	// Partial means that only some hops are open.
+	Partial bool
 }
 
 // processor turns each delivery into the one message that follows it. It has no connection to the bus.
@@ -27,16 +31,14 @@ type processor struct {
 	terms
 	runner *pipeline.Runner
 	// inputs holds the topic that each hop reads.
-	inputs  []string
+	inputs []string
+	// intake is nil in a trial process, which is sent only what was admitted.
+	intake  *intake.Intake
 	metrics *metrics
 }
 
 func newProcessor(runner *pipeline.Runner, terms terms) *processor {
-	inputs := []string{terms.Topics.Responses()}
-	for _, hop := range runner.Hops[1:] {
-		inputs = append(inputs, terms.Topics.Stage(runner.Name, hop.Name))
-	}
-	return &processor{terms: terms, runner: runner, inputs: inputs, metrics: newMetrics()}
+	return &processor{terms: terms, runner: runner, inputs: Inputs(runner.Pipeline, terms.Topics), metrics: newMetrics()}
 }
 
 // job is a delivery and its record.
@@ -45,48 +47,75 @@ type job struct {
 	record   *record.Record
 }
 
-// process takes deliveries of one topic. A record that another pipeline or revision began is
-// started again and taken to its end at once: handing it on could block on the very topic that it
-// is being read from.
+// process takes deliveries of one topic. A worker with every hop takes a foreign record from its start
+// to its end at once: handing it on could block on the very topic that it is being read from.
 func (p *processor) process(ctx context.Context, batch []bus.Delivery) ([]bus.Message, error) {
 	if len(batch) == 0 {
 		return nil, nil
 	}
 	hop := slices.Index(p.inputs, batch[0].Topic)
-	var letters []bus.Message
-	var current, stale []job
+	var ended []bus.Message
+	var current, again []job
 	for _, delivery := range batch {
-		rec, err := p.decode(delivery)
+		rec, end, err := p.admit(delivery)
 		switch {
-		case err != nil:
-			letter, err := p.bury(delivery, err.Error())
-			if err != nil {
-				return nil, err
-			}
-			letters = append(letters, letter)
-		case hop == 0 || hop > 0 && rec.Result.Revision == p.Revision && rec.Result.Pipeline == p.runner.Name:
+		case rec == nil:
+			ended = append(ended, end)
+		case hop == 0, hop > 0 && rec.Result.Revision == p.Revision && rec.Result.Pipeline == p.runner.Name, p.Partial && p.fits(rec, hop):
 			current = append(current, job{delivery, rec})
+		case p.Partial:
+			end, err = p.sendBack(ctx, job{delivery, rec})
+			ended = append(ended, end)
 		default:
-			stale = append(stale, job{delivery, record.New(rec.Event, rec.Received)})
+			again = append(again, job{delivery, record.New(rec.Event, rec.Received)})
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	advanced, err := p.advance(ctx, current, hop, hop)
 	if err != nil {
 		return nil, err
 	}
-	restarted, err := p.advance(ctx, stale, 0, len(p.inputs)-1)
+	restarted, err := p.advance(ctx, again, 0, len(p.inputs)-1)
 	if err != nil {
 		return nil, err
 	}
-	p.metrics.restarted.Add(float64(len(stale)))
-	return slices.Concat(letters, advanced, restarted), nil
+	p.metrics.restarted.Add(float64(len(again)))
+	return slices.Concat(ended, advanced, restarted), nil
+}
+
+// admit returns the delivery's record or, with none, the dead letter or the skip that ends it.
+func (p *processor) admit(delivery bus.Delivery) (*record.Record, bus.Message, error) {
+	rec, err := p.decode(delivery)
+	if err != nil {
+		letter, err := p.bury(delivery, err.Error())
+		return nil, letter, err
+	}
+	if delivery.Topic != p.Topics.Responses() {
+		return rec, bus.Message{}, nil
+	}
+	if skip := p.intake.Admit(delivery, rec); skip != nil {
+		skip.Pipeline = p.runner.Name
+		p.metrics.skips.WithLabelValues(string(skip.Reason)).Inc()
+		message, err := p.Topics.Skip(*skip)
+		return nil, message, err
+	}
+	if count := intake.Restarts(delivery); count > 0 {
+		rec.Result.Metrics[restartsMetric] = float64(count)
+	}
+	return rec, bus.Message{}, nil
 }
 
 func (p *processor) decode(delivery bus.Delivery) (*record.Record, error) {
-	if delivery.Topic == p.Topics.Responses() {
+	switch {
+	case delivery.Damage != "":
+		return nil, errors.New(delivery.Damage)
+	case delivery.Topic == p.Topics.Responses():
 		return delivery.Event()
+	default:
+		return delivery.Record()
 	}
-	return delivery.Record()
 }
 
 // advance takes the jobs through the hops from first to last, and returns the message that hands on each.
@@ -94,9 +123,9 @@ func (p *processor) advance(ctx context.Context, jobs []job, first, last int) ([
 	if len(jobs) == 0 {
 		return nil, nil
 	}
-	records, logged := make([]*record.Record, len(jobs)), make([]int, len(jobs))
+	records, logged, begun := make([]*record.Record, len(jobs)), make([]int, len(jobs)), make([]string, len(jobs))
 	for i, j := range jobs {
-		records[i], logged[i] = j.record, len(j.record.Result.Stages)
+		records[i], logged[i], begun[i] = j.record, len(j.record.Result.Stages), j.record.Result.Revision
 	}
 	for hop := first; hop <= last; hop++ {
 		if err := p.runHop(ctx, hop, records); err != nil {
@@ -106,8 +135,10 @@ func (p *processor) advance(ctx context.Context, jobs []job, first, last int) ([
 	messages := make([]bus.Message, len(jobs))
 	for i, j := range jobs {
 		p.metrics.observe(j.record.Result.Stages[logged[i]:])
+		next := p.runner.Next(last, j.record)
+		j.record.Result.Revision = joinRevisions(begun[i], p.Revision)
 		var err error
-		if messages[i], err = p.handOn(j, p.runner.Next(last, j.record)); err != nil {
+		if messages[i], err = p.handOn(j, next); err != nil {
 			return nil, err
 		}
 	}
@@ -139,20 +170,26 @@ func (p *processor) runHop(ctx context.Context, hop int, records []*record.Recor
 }
 
 // handOn encodes the record for the hop next. One that the bus cannot carry ends as an error
-// result or, if its event alone is too much, as a dead letter.
+// result.
 func (p *processor) handOn(j job, next int) (bus.Message, error) {
 	message, err := p.encode(j.record, next)
-	if err == nil {
-		return message, nil
+	if err != nil {
+		return p.fail(j, err)
 	}
+	return message, nil
+}
+
+// fail ends the job as an error result or, if its event alone is too much for the bus, as a dead letter.
+func (p *processor) fail(j job, cause error) (bus.Message, error) {
 	failed := record.New(j.record.Event, j.record.Received)
 	failed.Result.Pipeline, failed.Result.Revision = p.runner.Name, p.Revision
 	failed.Result.Stages = j.record.Result.Stages
-	failed.Result.Verdict, failed.Result.Reason = record.Error, err.Error()
+	failed.Result.Verdict, failed.Result.Reason = record.Error, cause.Error()
 	if p.runner.Gives(pipeline.Correction) {
 		failed.Result.Corrected = &failed.Event.Response
 	}
-	if message, err = p.encode(failed, len(p.inputs)); err != nil {
+	message, err := p.encode(failed, len(p.inputs))
+	if err != nil {
 		return p.bury(j.delivery, err.Error())
 	}
 	return message, nil

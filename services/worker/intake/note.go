@@ -17,6 +17,8 @@ type note struct {
 	Received time.Time `json:"received,omitzero"`
 	// Retry means that a person has asked for this event to be checked.
 	Retry bool `json:"retry,omitzero"`
+	// Restarts counts the times that a worker has sent the event back.
+	Restarts int `json:"restarts,omitzero"`
 }
 
 const noteStart = `{"_plumbline":`

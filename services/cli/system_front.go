@@ -8,21 +8,24 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"plumbline/services/internal/monitor"
 )
 
-// front is the HTTP server. It answers from the moment that its port is taken, so that a probe or a
+// front is the process's HTTP server. It answers from the moment that its port is taken, so that a probe or a
 // producer is told to wait during a long download instead of hanging.
 type front struct {
 	server  *http.Server
 	address net.Addr
+	probes  http.Handler
 	api     atomic.Pointer[http.Handler]
 	failed  chan error
 	// requests is held for reading by each request, since closing a server does not wait for its handlers.
 	requests sync.RWMutex
 }
 
-func newFront(listener net.Listener) *front {
-	f := &front{address: listener.Addr(), failed: make(chan error, 1)}
+func newFront(listener net.Listener, probes http.Handler) *front {
+	f := &front{address: listener.Addr(), probes: probes, failed: make(chan error, 1)}
 	f.server = &http.Server{Handler: f, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
 	go func() { f.failed <- f.server.Serve(listener) }()
 	return f
@@ -40,11 +43,11 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		(*api).ServeHTTP(w, r)
 		return
 	}
-	w.Header().Set("Content-Type", "application/json")
-	if r.URL.Path == "/healthz" {
-		fmt.Fprintln(w, `{"status":"starting"}`)
+	if monitor.Handles(r.URL.Path) {
+		f.probes.ServeHTTP(w, r)
 		return
 	}
+	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Retry-After", "1")
 	w.WriteHeader(http.StatusServiceUnavailable)
 	fmt.Fprintln(w, `{"error":"Plumbline is not ready yet"}`)

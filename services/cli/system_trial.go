@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"plumbline/pkg/model"
+	"plumbline/pkg/pipeline"
 	"plumbline/pkg/stage"
 	"plumbline/services/worker"
 )
@@ -15,12 +16,16 @@ import (
 // newTrialCommand is the child process in which a worker handles messages that may be killing it.
 func newTrialCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:    "trial PIPELINE",
+		Use:    "trial PIPELINE [HOP]...",
 		Hidden: true,
-		Args:   cobra.ExactArgs(1),
+		Args:   cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			// Nothing is closed, because a stage may still be running when the process exits.
-			runner, err := openPipeline(cmd.Context(), args[0], stage.Kinds(model.NewLibrary(model.Options{})), cmd.ErrOrStderr())
+			loaded, err := pipeline.Load(args[0], stage.Kinds(model.NewLibrary(model.Options{})))
+			if err != nil {
+				return err
+			}
+			runner, err := loaded.Open(cmd.Context(), args[1:]...)
 			if err != nil {
 				return err
 			}
@@ -34,5 +39,6 @@ func (s *system) trialCommand() *exec.Cmd {
 	if err != nil {
 		return &exec.Cmd{Err: err}
 	}
-	return exec.Command(self, "trial", "--", cmp.Or(s.Pipeline, s.runner.Name)) //nolint:gosec,noctx // This program itself, which the worker ends.
+	args := append([]string{"trial", "--", cmp.Or(s.Pipeline, s.runner.Name)}, s.hops...)
+	return exec.Command(self, args...) //nolint:gosec,noctx // This program itself, which the worker ends.
 }

@@ -1,0 +1,249 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/gofrs/flock"
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"plumbline/pkg/bus"
+	"plumbline/pkg/bus/jetstream"
+	"plumbline/pkg/model"
+	"plumbline/pkg/pipeline"
+	"plumbline/pkg/stage"
+	"plumbline/pkg/store"
+	"plumbline/pkg/store/embedded"
+	"plumbline/services/gateway"
+	"plumbline/services/internal/monitor"
+	"plumbline/services/worker/intake"
+)
+
+// services is a set of them.
+type services int
+
+const (
+	gatewayService services = 1 << iota
+	workerService
+	sinkService
+	allServices = gatewayService | workerService | sinkService
+)
+
+func (s services) has(some services) bool { return s&some != 0 }
+
+func (s services) String() string {
+	return map[services]string{gatewayService: "gateway", workerService: "worker", sinkService: "sink"}[s]
+}
+
+// system is a process that runs all services, as up does, or one, as serve does. A part is nil until it
+// is open, and stays nil where no service needs it or the user has a server of their own.
+type system struct {
+	config
+	runs services
+	// stages are those of --stage, and hops the hops that hold them. None means all.
+	stages, hops []string
+	// anyPort allows another port where Listen is taken.
+	anyPort, demo  bool
+	stdout, stderr io.Writer
+
+	monitor *monitor.Monitor
+	lock    *flock.Flock
+	front   *front
+	nats    *jetstream.Server
+	bus     bus.Bus
+	engine  *embedded.Server
+	store   atomic.Pointer[store.Store]
+	models  *model.Library
+	kinds   []pipeline.Kind
+	live    *pipeline.Pipeline
+	runner  *pipeline.Runner
+	intake  *intake.Intake
+	api     *gateway.Gateway
+	// connecting is a gateway's wait for its store, which goes on after the start.
+	connecting sync.WaitGroup
+}
+
+func newSystem(cmd *cobra.Command, runs services) (*system, error) {
+	cfg, err := loadConfig(cmd)
+	return &system{config: cfg, runs: runs, stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), monitor: monitor.New()}, err
+}
+
+func (s *system) usesStore() bool { return s.runs.has(gatewayService | sinkService) }
+
+// open first does all that can fail at once, so that no mistake is reported after a long download or wait.
+// fail hears of a fault that shows only after open has returned.
+func (s *system) open(ctx context.Context, fail func(error)) error {
+	if err := s.load(); err != nil {
+		return err
+	}
+	if err := s.lockData(); err != nil {
+		return err
+	}
+	if err := s.takePorts(ctx); err != nil {
+		return err
+	}
+	group, opening := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.openBus(opening) })
+	if s.runs.has(sinkService) {
+		group.Go(func() error { return s.openStore(opening) })
+	} else if s.usesStore() {
+		s.openStoreBehind(ctx, fail)
+	}
+	if s.runs.has(workerService) {
+		group.Go(func() error { return s.openRunner(opening) })
+	}
+	return group.Wait()
+}
+
+// load reads the files that the configuration names.
+func (s *system) load() (err error) {
+	if !s.runs.has(gatewayService | workerService) {
+		return nil
+	}
+	s.models = model.NewLibrary(model.Options{})
+	s.kinds = stage.Kinds(s.models)
+	if s.live, err = pipeline.Load(cmp.Or(s.Pipeline, pipeline.Default), s.kinds); err != nil || !s.runs.has(workerService) {
+		return err
+	}
+	if s.hops, err = hopsOf(s.live, s.stages); err != nil {
+		return err
+	}
+	s.intake, err = intake.New(s.Intake)
+	return err
+}
+
+// hopsOf names the hops that hold the stages. A fused stage brings its whole hop.
+func hopsOf(p *pipeline.Pipeline, stages []string) (hops []string, err error) {
+	var known []string
+	for _, hop := range p.Hops {
+		known = append(known, hop.Stages...)
+		if slices.ContainsFunc(stages, func(name string) bool { return slices.Contains(hop.Stages, name) }) {
+			hops = append(hops, hop.Name)
+		}
+	}
+	for _, name := range stages {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("--stage: the pipeline %s has no stage %q; it has %s", p.Name, name, strings.Join(known, ", "))
+		}
+	}
+	return hops, nil
+}
+
+// openRunner lets only up fall back to another pipeline: replicas must agree on theirs.
+func (s *system) openRunner(ctx context.Context) (err error) {
+	if s.runs != allServices {
+		s.runner, err = s.live.Open(ctx, s.hops...)
+	} else if s.runner, err = openPipeline(ctx, s.Pipeline, s.kinds, s.stderr); err == nil {
+		s.live = s.runner.Pipeline
+	}
+	return err
+}
+
+// lockData guards the embedded bus, which has no lock of its own.
+func (s *system) lockData() error {
+	if s.runs != allServices || s.Bus != "" && s.ClickHouse != "" {
+		return nil
+	}
+	lock := flock.New(s.lockPath())
+	locked, err := false, os.MkdirAll(s.Data, 0o700)
+	if err == nil {
+		locked, err = lock.TryLock()
+	}
+	if err != nil {
+		return fmt.Errorf("cannot use the data folder (%w): choose another with --data", err)
+	}
+	if !locked {
+		return fmt.Errorf("the data folder %s %w", s.Data, embedded.ErrLocked)
+	}
+	s.lock = lock
+	return nil
+}
+
+func (s *system) takePorts(ctx context.Context) error {
+	listener, err := listen(ctx, s.Listen, "--listen")
+	if s.anyPort && errors.Is(err, errInUse) {
+		listener, err = listen(ctx, "127.0.0.1:0", "--listen")
+	}
+	if err != nil {
+		return err
+	}
+	s.front = newFront(listener, s.monitor)
+	if s.runs != allServices {
+		fmt.Fprintf(s.stderr, "Starting the %s on %s\n", s.runs, s.front.url())
+	}
+	if s.Bus != "" {
+		return nil
+	}
+	probe, err := listen(ctx, s.NATSListen, "--nats-listen")
+	if err != nil {
+		return err
+	}
+	return probe.Close() // The NATS server opens its own.
+}
+
+var errInUse = errors.New("is in use")
+
+func listen(ctx context.Context, address, flag string) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("the address %s %w: stop the program that has it, or choose another with %s (port 0 picks a free one)", address, errInUse, flag)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot %w: choose another address with %s", err, flag)
+	}
+	return listener, nil
+}
+
+// close shuts each open part after those that use it. The context that open was given must have ended.
+func (s *system) close() {
+	var errs []error
+	if s.front != nil {
+		s.front.close()
+	}
+	s.connecting.Wait()
+	if s.bus != nil {
+		errs = append(errs, s.bus.Close())
+	}
+	if s.nats != nil {
+		s.nats.Close()
+	}
+	if st := s.store.Load(); st != nil {
+		errs = append(errs, st.Close())
+	}
+	if s.engine != nil {
+		errs = append(errs, s.engine.Close())
+	}
+	errs = append(errs, s.closePipelines())
+	if s.lock != nil {
+		errs = append(errs, s.lock.Close())
+	}
+	if err := errors.Join(errs...); err != nil {
+		slog.Warn("a part did not close cleanly", "error", err)
+	}
+}
+
+// closePipelines leaves all to the end of the process while a stage still runs, since it may be using a model.
+func (s *system) closePipelines() (err error) {
+	if s.models == nil || s.overdue() > 0 {
+		return nil
+	}
+	if s.api != nil {
+		err = s.api.Close()
+	}
+	if s.runner != nil {
+		err = errors.Join(err, s.runner.Close())
+	}
+	return errors.Join(err, s.models.Close())
+}

@@ -1,0 +1,227 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"plumbline/internal/pause"
+	"plumbline/pkg/bus"
+	"plumbline/pkg/pipeline"
+	"plumbline/services/gateway"
+	"plumbline/services/internal/monitor"
+	"plumbline/services/sink"
+	"plumbline/services/worker"
+	"plumbline/services/worker/intake"
+)
+
+const (
+	// drainGrace is how long checks and requests in flight may go on after Ctrl-C.
+	drainGrace = 5 * time.Second
+	// storeGrace is how long their results then have to reach the store.
+	storeGrace = 2 * time.Second
+	// copyPatience is longer than a batch takes in the sink or the relay, which run no stage.
+	copyPatience = 10 * time.Minute
+)
+
+// run opens the system and serves until ctx ends.
+func (s *system) run(ctx context.Context) error {
+	running, fail := context.WithCancelCause(ctx)
+	defer s.close()
+	defer fail(nil)
+	err := s.open(running, fail)
+	if err == nil && running.Err() == nil {
+		err = s.serve(running)
+	}
+	if running.Err() != nil && ctx.Err() == nil {
+		return context.Cause(running)
+	}
+	return err
+}
+
+// serve stops the sink last, so that it stores what the others drain.
+func (s *system) serve(ctx context.Context) error {
+	producers, err := s.startProducers(ctx)
+	if err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	storing, stopStoring := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopStoring()
+	if s.runs.has(sinkService) {
+		writer := sink.New(sink.Settings{Bus: s.bus, Store: s.store.Load(), Metrics: s.monitor.Registry})
+		group.Go(func() error { return writer.Run(storing) })
+	}
+	if s.runs == allServices {
+		go limitMemory(storing)
+	}
+	s.monitor.Start(storing, s.watched())
+	s.announce()
+
+	group.Go(func() error {
+		defer stopStoring()
+		defer s.awaitStored(storing)
+		producing, ctx := errgroup.WithContext(ctx)
+		for _, produce := range producers {
+			producing.Go(func() error { return produce(ctx) })
+		}
+		<-ctx.Done()
+		fmt.Fprintln(s.stderr, "\nFinishing the work in flight. The backlog stays on the bus. Ctrl-C again ends at once.")
+		return producing.Wait()
+	})
+	return group.Wait()
+}
+
+// startProducers sets up every service but the sink, and returns what runs them.
+func (s *system) startProducers(ctx context.Context) ([]func(context.Context) error, error) {
+	producers := []func(context.Context) error{s.front.serveUntil}
+	if s.runs.has(workerService) {
+		var workers *worker.Worker
+		if err := awaitBus(ctx, func() (err error) {
+			workers, err = worker.New(ctx, worker.Settings{
+				Bus: s.bus, Pipeline: s.runner, Hops: s.hops, Intake: s.intake, Trial: s.trialCommand,
+				Members: s.Concurrency, Alone: s.nats != nil, Grace: drainGrace, Metrics: s.monitor.Registry,
+			})
+			return err
+		}); err != nil {
+			return nil, err
+		}
+		producers = append(producers, workers.Run)
+		if s.demo {
+			producers = append(producers, func(ctx context.Context) error { return s.runDemo(ctx, workers) })
+		}
+	}
+	if !s.runs.has(gatewayService) {
+		s.front.ready(s.monitor)
+		return producers, nil
+	}
+	s.api = gateway.New(gateway.Settings{
+		Bus: s.bus, Store: s.currentStore, Live: s.live, Runner: s.runner, Others: s.builtInPipelines(),
+		Probes: s.monitor, Metrics: s.monitor.Registry,
+	})
+	s.front.ready(s.api)
+	return producers, nil
+}
+
+// builtInPipelines are those that /v1/check offers beside the live one. None is opened until it is asked for.
+func (s *system) builtInPipelines() []*pipeline.Pipeline {
+	var pipelines []*pipeline.Pipeline
+	for _, name := range pipeline.BuiltIn() {
+		loaded, err := pipeline.Load(name, s.kinds)
+		if err != nil {
+			slog.Warn("/v1/check cannot offer a built-in pipeline", "pipeline", name, "error", err)
+			continue
+		}
+		pipelines = append(pipelines, loaded)
+	}
+	return pipelines
+}
+
+// watched includes the queues of other processes, so that their lag is seen when none of those is alive.
+func (s *system) watched() monitor.Settings {
+	settings := monitor.Settings{Bus: s.bus, Overdue: s.overdue, TakesEvents: s.runs.has(gatewayService)}
+	if s.usesStore() {
+		settings.Store = s.pingStore
+	}
+	add := func(topic, group string) {
+		settings.Queues = append(settings.Queues, monitor.Queue{Topic: topic, Group: group, Patience: copyPatience})
+	}
+	topics := s.bus.Topics()
+	if s.Intake.Input.Topic != "" {
+		add(s.Intake.Input.Topic, intake.RelayGroup)
+	}
+	if s.live != nil {
+		for i, topic := range worker.Inputs(s.live, topics) {
+			hop := s.live.Hops[i]
+			settings.Queues = append(settings.Queues, monitor.Queue{Topic: topic, Group: bus.GroupWorker, Stage: hop.Name, Patience: worker.Patience(hop)})
+		}
+	}
+	add(topics.Responses(), bus.GroupIntake)
+	for _, topic := range s.sinkTopics() {
+		add(topic, bus.GroupSink)
+	}
+	return settings
+}
+
+func (s *system) sinkTopics() []string {
+	topics := s.bus.Topics()
+	return []string{topics.Results(), topics.Dead(), topics.Skipped()}
+}
+
+// overdue is the longest that a stage has run on after it was given up on.
+func (s *system) overdue() (longest time.Duration) {
+	if s.runner != nil {
+		longest = s.runner.Overdue()
+	}
+	if s.api != nil {
+		for _, runner := range s.api.Runners() {
+			longest = max(longest, runner.Overdue())
+		}
+	}
+	return longest
+}
+
+// awaitStored waits a short while for this process's sink to store what its other services have drained.
+func (s *system) awaitStored(ctx context.Context) {
+	if s.runs != allServices {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, storeGrace)
+	defer cancel()
+	for _, topic := range s.sinkTopics() {
+		for {
+			lag, err := s.bus.Lag(ctx, topic, bus.GroupSink)
+			if err != nil || lag == 0 || pause.For(ctx, 20*time.Millisecond) != nil {
+				break
+			}
+		}
+	}
+}
+
+// announce prints the real addresses. It leaves out those of the user's own servers, which may hold passwords.
+func (s *system) announce() {
+	var banner strings.Builder
+	line := func(name, value string) { fmt.Fprintf(&banner, "  %-10s%s\n", name, printable(value)) }
+	if s.runs == allServices {
+		banner.WriteString("Plumbline is ready.\n")
+	} else {
+		fmt.Fprintf(&banner, "The %s is ready.\n", s.runs)
+	}
+	if s.live != nil {
+		line("Pipeline", s.describePipeline())
+	}
+	busAt, topics := "your broker", s.bus.Topics()
+	if s.nats != nil {
+		busAt = s.nats.URL()
+	}
+	line("Bus", fmt.Sprintf("%s (events to %s, results on %s)", busAt, topics.Responses(), topics.Results()))
+	if s.Intake.Input.Topic != "" && s.runs.has(workerService) {
+		line("Input", s.Intake.Input.Topic)
+	}
+	switch {
+	case s.engine != nil:
+		line("Store", "embedded ClickHouse in "+s.Data)
+	case s.store.Load() != nil:
+		line("Store", "your ClickHouse server")
+	case s.usesStore():
+		line("Store", "not there yet; events are taken all the same")
+	}
+	line("HTTP", s.front.url())
+	fmt.Fprint(s.stderr, banner.String())
+}
+
+// describePipeline puts the hops that are left to other workers in brackets.
+func (s *system) describePipeline() string {
+	hops := make([]string, len(s.live.Hops))
+	for i, hop := range s.live.Hops {
+		if hops[i] = strings.Join(hop.Stages, "+"); len(s.hops) > 0 && !slices.Contains(s.hops, hop.Name) {
+			hops[i] = "(" + hops[i] + ")"
+		}
+	}
+	return fmt.Sprintf("%s: %s, revision %s", s.live.Name, strings.Join(hops, " > "), s.live.Revision)
+}

@@ -1,0 +1,98 @@
+package gateway_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"plumbline/internal/testenv"
+	"plumbline/pkg/bus"
+	"plumbline/pkg/bus/jetstream"
+)
+
+func eventOf(bytes int) string { return `{"response": "` + strings.Repeat("a", bytes) + `"}` }
+
+func TestBodiesShareABudget(t *testing.T) {
+	r := newRig(t, jetstream.Options{})
+	r.gateway.SetBudgets(1<<20, 1<<20)
+	body, sender := io.Pipe()
+	var slow sync.WaitGroup
+	slow.Go(func() {
+		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, r.url+"/v1/events", body)
+		if response, err := http.DefaultClient.Do(request); err == nil {
+			_ = response.Body.Close()
+		}
+	})
+	_, err := io.WriteString(sender, strings.Repeat(" ", 600<<10))
+	r.must(err)
+	// A bad row keeps the tries from taking anything, and its body is counted before it is read.
+	testenv.Eventually(t, "a refusal", func() bool {
+		got := r.call("POST /v1/events", "{"+strings.Repeat(" ", 400<<10)+eventOf(100<<10))
+		return got.status == http.StatusTooManyRequests && got.header.Get("Retry-After") != ""
+	})
+	r.want("POST /v1/events", gzipped(eventOf(600<<10)), 429, "large bodies")
+	r.want("POST /v1/events", good, 202)
+
+	r.must(sender.Close())
+	slow.Wait()
+	r.want("POST /v1/events", eventOf(900<<10), 202)
+	if n := r.queued(); n != 2 {
+		t.Errorf("%d events were taken, want 2", n)
+	}
+}
+
+func TestInlineChecksShareABudget(t *testing.T) {
+	r := newRig(t, jetstream.Options{})
+	r.gateway.SetBudgets(1<<20, 2<<20)
+	r.want("POST /v1/check", eventOf(200<<10), 429, "inline checks")
+	for range 3 {
+		r.want("POST /v1/check", eventOf(100<<10), 200)
+	}
+}
+
+// take finishes messages of the responses topic for one group until it has seen n distinct IDs.
+func (r *rig) take(group string, n int) (ids []string) {
+	subscription, err := r.bus.Subscribe(r.Context(), r.bus.Topics().Responses(), group)
+	if err != nil {
+		r.Error(err)
+		return nil
+	}
+	defer subscription.Close()
+	for len(ids) < n {
+		batch, err := subscription.Fetch(r.Context(), n)
+		if err != nil || subscription.Ack(r.Context(), batch) != nil {
+			break
+		}
+		for _, delivery := range batch {
+			if _, id := delivery.Identity(); !slices.Contains(ids, id) {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}
+
+func TestARequestThatAFullBusCutsShortSaysWhatToSendAgain(t *testing.T) {
+	r := newRig(t, jetstream.Options{InputBytes: 4096})
+	got := decode[struct{ IDs, Unconfirmed []string }](r, r.want("POST /v1/events", strings.Repeat(good, 100), 429))
+	stored := r.take(bus.GroupWorker, int(r.queued()))
+	if all := slices.Concat(stored, got.Unconfirmed); len(stored) == 0 || len(got.IDs) != 100 || !slices.Equal(all, got.IDs) {
+		t.Errorf("%d stored and %d unconfirmed do not make the %d sent", len(stored), len(got.Unconfirmed), len(got.IDs))
+	}
+}
+
+func TestARequestLargerThanTheRoomLeftIsTakenWholeAsRoomComes(t *testing.T) {
+	r := newRig(t, jetstream.Options{InputBytes: 4096})
+	const n = 100
+	var consumers sync.WaitGroup
+	for _, group := range []string{bus.GroupWorker, bus.GroupIntake} {
+		consumers.Go(func() { r.take(group, n) })
+	}
+	t.Cleanup(consumers.Wait)
+	r.want("POST /v1/events", strings.Repeat(good, n), 202, fmt.Sprintf(`"accepted":%d`, n))
+	consumers.Wait()
+}
