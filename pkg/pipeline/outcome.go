@@ -45,6 +45,8 @@ func (p *Pipeline) has(part Part, result *record.Result) bool {
 func (s *step) verify(rec *record.Record) error {
 	result := &rec.Result
 	switch {
+	case len(result.Claims) > record.MaxClaims:
+		return fmt.Errorf("the response has %d claims, more than the limit of %d", len(result.Claims), record.MaxClaims)
 	case s.gives(Verdict) && result.Verdict == "":
 		return errors.New("it gave no verdict")
 	case s.gives(Recheck) && result.Recheck == nil:
@@ -94,6 +96,8 @@ func (s *step) fail(rec *record.Record, err error) {
 	result, reason := &rec.Result, err.Error()
 	detects := s.gives(Claims) || s.gives(Verdict)
 	switch {
+	case s.Fail != nil:
+		s.Fail(result, reason)
 	case s.gives(Correction) && !detects:
 		result.CorrectionError, result.Corrected, result.Edits, result.Recheck = reason, new(rec.Event.Response), nil, nil
 	case s.gives(Recheck) && !detects:

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"plumbline/pkg/pipeline"
 )
@@ -62,9 +63,9 @@ func TestFaultsAreNamedWithTheirLine(t *testing.T) {
 func TestHopsHaveUniqueNames(t *testing.T) {
 	p := parse(t, "stages: [split, {stage: judge, fuse: true}, judge, {stage: mend, name: fix}, {stage: again, fuse: true}]")
 	want := []pipeline.Hop{
-		{Name: "split", Stages: []string{"split", "judge"}},
-		{Name: "judge-2", Stages: []string{"judge-2"}},
-		{Name: "fix", Stages: []string{"fix", "again"}},
+		{Name: "split", Stages: []string{"split", "judge"}, Timeout: 20 * time.Minute},
+		{Name: "judge-2", Stages: []string{"judge-2"}, Timeout: 10 * time.Minute},
+		{Name: "fix", Stages: []string{"fix", "again"}, Timeout: 20 * time.Minute},
 	}
 	if p.Name != "my-test" || !reflect.DeepEqual(p.Hops, want) {
 		t.Errorf("got %q with %v", p.Name, p.Hops)

@@ -41,6 +41,8 @@ type Hop struct {
 	// Name is that of the first stage. It is unique in the pipeline and can be part of a topic.
 	Name   string
 	Stages []string
+	// Timeout is the sum of the stages' time limits for one batch.
+	Timeout time.Duration
 }
 
 // step is a stage at its place in a pipeline.
@@ -94,6 +96,7 @@ func (p *Pipeline) add(s *step, fuse bool) {
 	}
 	s.hop = len(p.Hops) - 1
 	p.Hops[s.hop].Stages = append(p.Hops[s.hop].Stages, s.name)
+	p.Hops[s.hop].Timeout += s.timeout
 	p.steps = append(p.steps, s)
 }
 

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -23,7 +21,8 @@ import (
 type Runner struct {
 	*Pipeline
 
-	stages map[*step]Stage
+	stages     map[*step]Stage
+	stragglers stragglers
 }
 
 // Open loads the stages of the named hops, or of all hops if none is named. It may download.
@@ -51,11 +50,11 @@ func (p *Pipeline) Open(ctx context.Context, hops ...string) (*Runner, error) {
 	return r, nil
 }
 
-// Close closes each stage that is an io.Closer. No run may be in progress.
+// Close closes each stage that is an io.Closer, unless a call of it is overdue. No run may be in progress.
 func (r *Runner) Close() error {
 	var errs []error
-	for _, stage := range r.stages {
-		if closer, ok := stage.(io.Closer); ok {
+	for s, stage := range r.stages {
+		if closer, ok := stage.(io.Closer); ok && r.stragglers.overdue(s) == 0 {
 			errs = append(errs, closer.Close())
 		}
 	}
@@ -81,7 +80,7 @@ func (r *Runner) RunHop(ctx context.Context, hop int, records []*record.Record) 
 }
 
 // TryHop is RunHop for a caller that will try again. Where failures[i] is not nil, records[i] is as it
-// was before the stage that failed, and a further run goes on from that stage.
+// was before the stage that failed, but for the tokens spent, and a further run goes on from that stage.
 func (r *Runner) TryHop(ctx context.Context, hop int, records []*record.Record) (failures []error, err error) {
 	return r.runHop(ctx, hop, records, false)
 }
@@ -191,34 +190,26 @@ func (r *Runner) process(ctx context.Context, s *step, batch []*task) {
 		t.work.Result = t.rec.Result.Clone()
 		copies[i] = t.work
 	}
-	err := call(ctx, r.stages[s], s.timeout, copies)
+	returned, err := r.call(ctx, s, copies)
+	alone, _ := errors.AsType[recordFailures](err)
 	for i, t := range batch {
+		if !returned {
+			t.work = t.rec // The stage may still be writing to its copy.
+		}
+		if ctx.Err() == nil {
+			keepTokens(t.rec, t.work)
+		}
 		switch {
-		case err == nil:
+		case err == nil, len(alone) == len(batch) && alone[i] == nil:
 			t.err = s.verify(t.work)
+		case len(alone) == len(batch):
+			t.err = alone[i]
 		case len(batch) == 1:
 			t.err = err
 		default:
 			r.process(ctx, s, batch[i:i+1])
 		}
 	}
-}
-
-// call runs a stage once. A stage that returns after its time is up may have left work undone,
-// so that counts as a failure whatever it returns.
-func call(ctx context.Context, stage Stage, timeout time.Duration, records []*record.Record) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	defer func() {
-		if cause := recover(); cause != nil {
-			slog.DebugContext(ctx, "a stage panicked", "cause", cause, "stack", string(debug.Stack()))
-			err = fmt.Errorf("panic: %v", cause)
-		}
-	}()
-	if err = stage.Process(ctx, records); ctx.Err() != nil {
-		return fmt.Errorf("it did not finish within its timeout of %s", timeout)
-	}
-	return err
 }
 
 // logRun adds the stage's timing. The run is that of the whole batch, as that is how long the record

@@ -1,5 +1,8 @@
 package record
 
+// MaxClaims is the most claims in one response. One with more gets the verdict Error.
+const MaxClaims = 250_000
+
 // Claim is a part of the response that is checked on its own, usually a sentence.
 type Claim struct {
 	Start int    `json:"start"`

@@ -35,8 +35,13 @@ type Result struct {
 	Corrected *string `json:"corrected,omitempty"`
 	Edits     []Edit  `json:"edits"`
 	// CorrectionError says why the corrector failed; Corrected is then the original response.
-	CorrectionError string   `json:"correction_error,omitempty"`
-	Recheck         *Recheck `json:"recheck,omitempty"`
+	CorrectionError string `json:"correction_error,omitempty"`
+	// CorrectorVersion is the version that an http corrector gave with its reply.
+	CorrectorVersion string   `json:"corrector_version,omitempty"`
+	Recheck          *Recheck `json:"recheck,omitempty"`
+
+	Splits     []Split     `json:"splits,omitempty"`
+	Judgements []Judgement `json:"judgements,omitempty"`
 
 	FactChecks []FactCheck        `json:"fact_checks"`
 	Metrics    map[string]float64 `json:"metrics"`
@@ -103,6 +108,8 @@ type Edit struct {
 	Start       int    `json:"start"`
 	End         int    `json:"end"`
 	Replacement string `json:"replacement"`
+	// Reason is why the corrector made the edit, where it says.
+	Reason string `json:"reason,omitempty"`
 }
 
 // Recheck is the finding on the corrected text.

@@ -1,0 +1,90 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"plumbline/pkg/record"
+)
+
+// patience is how long a stage has to return once its context has ended.
+const patience = time.Second
+
+// call runs a stage once. A stage that returns after its time is up may have left work undone, so that
+// counts as a failure whatever it returns. One that does not return is left behind, and keeps its records.
+func (r *Runner) call(ctx context.Context, s *step, records []*record.Record) (returned bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	stage, done := r.stages[s], make(chan error, 1)
+	go func() { done <- guarded(ctx, stage, records) }()
+	select {
+	case err = <-done:
+		if returned = true; ctx.Err() == nil {
+			return true, err
+		}
+	case <-ctx.Done():
+		select {
+		case <-done:
+			returned = true
+		case <-time.After(patience):
+			r.stragglers.follow(s, done)
+		}
+	}
+	return returned, fmt.Errorf("it did not finish within its timeout of %s", s.timeout)
+}
+
+func guarded(ctx context.Context, stage Stage, records []*record.Record) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.DebugContext(ctx, "a stage panicked", "cause", cause, "stack", string(debug.Stack()))
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
+	return stage.Process(ctx, records)
+}
+
+// Overdue is how long the oldest call that ignored its time limit has gone on since it was left behind.
+// It is 0 if there is none. Only the end of the process stops such a call.
+func (r *Runner) Overdue() time.Duration { return r.stragglers.overdue(nil) }
+
+// stragglers are the calls that were left behind and still run.
+type stragglers struct {
+	mu    sync.Mutex
+	calls map[<-chan error]straggler
+}
+
+type straggler struct {
+	step  *step
+	since time.Time
+}
+
+func (l *stragglers) follow(s *step, done <-chan error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.calls == nil {
+		l.calls = map[<-chan error]straggler{}
+	}
+	l.calls[done] = straggler{s, time.Now()}
+	go func() {
+		<-done
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		delete(l.calls, done)
+	}()
+}
+
+// overdue is above 0 if a call of the step still runs. A nil step stands for any.
+func (l *stragglers) overdue(s *step) (longest time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, call := range l.calls {
+		if s == nil || call.step == s {
+			longest = max(longest, time.Since(call.since), 1)
+		}
+	}
+	return longest
+}
