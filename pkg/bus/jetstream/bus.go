@@ -6,6 +6,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -13,6 +16,7 @@ import (
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
 	"plumbline/pkg/bus"
+	"plumbline/pkg/bus/internal/claim"
 )
 
 // Options configures a Bus. The sizes apply to topics that do not exist yet.
@@ -25,6 +29,10 @@ type Options struct {
 	// Lease is how long the messages of a dead member wait before they go to another.
 	// The default is 5 s.
 	Lease time.Duration
+	// Replicas is how many servers hold each new topic. The default is 3 in a cluster.
+	Replicas int
+	// Connect holds further options of the connection, such as TLS and credentials.
+	Connect []nats.Option
 }
 
 // Bus implements bus.Bus.
@@ -36,6 +44,10 @@ type Bus struct {
 	embedded bool
 	// recovering counts the subscriptions that hold work of an earlier run.
 	recovering atomic.Int32
+	// swept has a key for each topic whose parts this bus clears away.
+	swept  sync.Map
+	closed chan struct{}
+	close  sync.Once
 }
 
 var _ bus.Bus = (*Bus)(nil)
@@ -43,10 +55,6 @@ var _ bus.Bus = (*Bus)(nil)
 // Open connects to the NATS servers at url, and creates the topics and groups that are missing.
 // A lost connection is tried again without end.
 func Open(ctx context.Context, url string, options Options) (*Bus, error) {
-	return open(ctx, url, options)
-}
-
-func open(ctx context.Context, url string, options Options, extra ...nats.Option) (*Bus, error) {
 	if err := options.Topics.Validate(); err != nil {
 		return nil, err
 	}
@@ -54,15 +62,21 @@ func open(ctx context.Context, url string, options Options, extra ...nats.Option
 	options.TopicBytes = cmp.Or(options.TopicBytes, defaultTopicBytes)
 	options.Lease = cmp.Or(options.Lease, 5*time.Second)
 
-	conn, err := nats.Connect(url, append(extra, nats.Name("plumbline"), nats.MaxReconnects(-1))...)
+	conn, err := nats.Connect(url, append([]nats.Option{
+		nats.Name("plumbline"), nats.Timeout(10 * time.Second),
+		nats.MaxReconnects(-1), nats.ReconnectWait(500 * time.Millisecond), nats.IgnoreAuthErrorAbort(),
+		// A connection that was cut without a word is noticed at the third ping.
+		nats.PingInterval(5 * time.Second),
+	}, options.Connect...)...)
 	if err != nil {
 		return nil, fmt.Errorf("connect to NATS: %w", err)
 	}
-	b := &Bus{conn: conn, options: options, opened: time.Now()}
+	b := &Bus{conn: conn, options: options, opened: time.Now(), closed: make(chan struct{})}
 	if err := b.prepare(ctx); err != nil {
 		conn.Close()
 		return nil, err
 	}
+	go b.keepSweeping() //nolint:gosec // It lasts until Close, not for as long as the opening's context.
 	return b, nil
 }
 
@@ -71,10 +85,11 @@ func (b *Bus) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("use JetStream: %w", err)
 	}
-	topics := b.options.Topics
+	groups, input := b.options.Topics.Groups(), b.options.Topics.Responses()
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(groups)), func(topic string) bool { return topic == input })
 	// The responses topic comes last because it takes the most of whatever room the server has.
-	for _, topic := range []string{topics.Dead(), topics.Results(), topics.Responses()} {
-		if err := b.declare(ctx, topic, topics.Groups()[topic]...); err != nil {
+	for _, topic := range append(others, input) {
+		if err := b.declare(ctx, topic, groups[topic]...); err != nil {
 			return err
 		}
 	}
@@ -85,26 +100,11 @@ func (b *Bus) prepare(ctx context.Context) (err error) {
 func (b *Bus) Topics() bus.Topics { return b.options.Topics }
 
 // MaxMessage implements bus.Bus.
-func (b *Bus) MaxMessage() int { return int(min(b.conn.MaxPayload(), maxPayload)) }
-
-// Lag implements bus.Bus.
-func (b *Bus) Lag(ctx context.Context, topic, group string) (int64, error) {
-	stream, err := b.js.Stream(ctx, streamName(topic))
-	if err != nil {
-		return 0, fmt.Errorf("look up group %s of %s: %w", group, topic, err)
-	}
-	consumer, err := stream.Consumer(ctx, group)
-	if err != nil {
-		return 0, fmt.Errorf("look up group %s of %s: %w", group, topic, err)
-	}
-	// The server confirms a publish before it tells the consumers, so their own count can be behind the stream's.
-	state, info := stream.CachedInfo().State, consumer.CachedInfo()
-	undelivered := min(int64(state.LastSeq)-int64(info.Delivered.Stream), int64(state.Msgs))
-	return max(int64(info.NumPending), undelivered) + int64(info.NumAckPending), nil
-}
+func (b *Bus) MaxMessage() int { return claim.MaxMessage }
 
 // Close implements bus.Bus.
 func (b *Bus) Close() error {
+	b.close.Do(func() { close(b.closed) })
 	b.conn.Close()
 	return nil
 }

@@ -167,9 +167,7 @@ func TestSmallExternalServerStillFitsEveryTopic(t *testing.T) {
 	for _, stage := range []string{"detect", "correct", "recheck"} {
 		must(t, b.Declare(t.Context(), b.Topics().Stage("p", stage), bus.GroupWorker))
 	}
-	if b.MaxMessage() != 1<<20 {
-		t.Errorf("MaxMessage is %d, want the server's 1 MiB", b.MaxMessage())
-	}
+	must(t, b.Publish(t.Context(), filler(b, 1, 8<<20)...))
 }
 
 func TestServerWithoutJetStreamIsNamed(t *testing.T) {

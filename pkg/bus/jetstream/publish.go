@@ -12,11 +12,14 @@ import (
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
 	"plumbline/pkg/bus"
+	"plumbline/pkg/bus/internal/claim"
 )
 
 const (
 	keyHeader      = "Plumbline-Key"
 	confirmTimeout = 10 * time.Second
+	// headerBytes is ample for a message's headers without the key. The server counts them as payload.
+	headerBytes = 256
 	// A window of messages is sent before any confirmation is awaited.
 	windowMessages = 512
 	windowBytes    = 8 << 20
@@ -25,16 +28,18 @@ const (
 // Publish implements bus.Publisher. It sends nothing if a message is too large, and stops after
 // the first window in which one is refused.
 func (b *Bus) Publish(ctx context.Context, messages ...bus.Message) error {
-	limit := b.MaxMessage()
-	for _, message := range messages {
-		if len(message.Data) > limit {
-			err := fmt.Errorf("%w: %d bytes, where the NATS server's max_payload allows %d", bus.ErrTooLarge, len(message.Data), limit)
-			return &bus.PublishError{Unconfirmed: messages, Err: err}
-		}
+	if err := claim.CheckSizes(messages); err != nil {
+		return err
 	}
 	for len(messages) > 0 {
-		n := windowLength(messages)
-		unconfirmed, err := b.publishWindow(ctx, messages[:n])
+		var unconfirmed []bus.Message
+		var err error
+		n := b.windowLength(messages)
+		if n > 0 {
+			unconfirmed, err = b.publishWindow(ctx, messages[:n])
+		} else {
+			n, unconfirmed, err = 1, messages[:1:1], b.publishLarge(ctx, messages[0])
+		}
 		if err != nil {
 			return &bus.PublishError{Unconfirmed: append(unconfirmed, messages[n:]...), Err: err}
 		}
@@ -43,9 +48,16 @@ func (b *Bus) Publish(ctx context.Context, messages ...bus.Message) error {
 	return nil
 }
 
-func windowLength(messages []bus.Message) int {
-	n := 0
+// payload is the longest message that the server takes, with its headers.
+func (b *Bus) payload() int { return int(min(b.conn.MaxPayload(), maxPayload)) }
+
+// windowLength stops before a message that must go in parts.
+func (b *Bus) windowLength(messages []bus.Message) int {
+	n, limit := 0, b.payload()-headerBytes
 	for size := 0; n < min(len(messages), windowMessages) && size < windowBytes; n++ {
+		if len(messages[n].Data)+len(messages[n].Key) > limit {
+			break
+		}
 		size += len(messages[n].Data)
 	}
 	return n
@@ -55,7 +67,7 @@ func (b *Bus) publishWindow(ctx context.Context, window []bus.Message) (unconfir
 	futures := make([]natsjs.PubAckFuture, len(window))
 	errs := make([]error, len(window))
 	for i, message := range window {
-		futures[i], errs[i] = b.js.PublishMsgAsync(b.wrap(message))
+		futures[i], errs[i] = b.js.PublishMsgAsync(wrap(message))
 	}
 	for i, message := range window {
 		if errs[i] == nil {
@@ -73,11 +85,11 @@ func (b *Bus) publishWindow(ctx context.Context, window []bus.Message) (unconfir
 	return unconfirmed, first
 }
 
-// wrap puts the key in a header. The server counts headers as payload, so the largest messages go without.
-func (b *Bus) wrap(message bus.Message) *nats.Msg {
-	wrapped := &nats.Msg{Subject: message.Topic, Data: message.Data, Header: nats.Header{keyHeader: {message.Key}}}
-	if message.Key == "" || wrapped.Size() > b.MaxMessage() {
-		wrapped.Header = nil
+// wrap puts the key in a header.
+func wrap(message bus.Message) *nats.Msg {
+	wrapped := &nats.Msg{Subject: message.Topic, Data: message.Data, Header: nats.Header{}}
+	if message.Key != "" {
+		wrapped.Header.Set(keyHeader, message.Key)
 	}
 	return wrapped
 }
@@ -87,7 +99,7 @@ func classify(err error) error {
 	switch {
 	case errors.Is(err, nats.ErrMaxPayload), hasCode(err, codeMessageTooLarge):
 		return fmt.Errorf("%w: %w", bus.ErrTooLarge, err)
-	case hasCode(err, codeAccountStorageExceeded, codeInsufficientResources, codeStorageExceeded),
+	case lacksRoom(err),
 		// A stream's limits share one code with disk errors; only the text tells them apart.
 		hasCode(err, codeStoreFailed) && strings.Contains(err.Error(), "maximum"):
 		return fmt.Errorf("%w: %w", bus.ErrFull, err)

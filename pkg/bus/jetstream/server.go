@@ -123,7 +123,8 @@ func (s *Server) Open(ctx context.Context, options Options) (*Bus, error) {
 		free := int64(disk.Bavail) * int64(disk.Bsize) //nolint:unconvert // The types differ by platform.
 		options.InputBytes = max(minTopicBytes, min(defaultInputBytes, free/2))
 	}
-	b, err := open(ctx, "", options, nats.InProcessServer(s.nats))
+	options.Connect = []nats.Option{nats.InProcessServer(s.nats)}
+	b, err := Open(ctx, "", options)
 	if err == nil {
 		b.embedded = true
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -13,11 +14,11 @@ import (
 
 	"plumbline/internal/pause"
 	"plumbline/pkg/bus"
+	"plumbline/pkg/bus/internal/claim"
+	"plumbline/pkg/bus/internal/naming"
 )
 
 const (
-	// fetchBytes bounds a batch after its first message.
-	fetchBytes = 4 << 20
 	// requestTimeout is when a request is made anew, since a server that restarts forgets it.
 	requestTimeout = 4 * time.Second
 	// gatherWait is spent only when another member takes the waiting messages first.
@@ -31,6 +32,10 @@ type subscription struct {
 	bus      *Bus
 	consumer natsjs.Consumer
 	stop     context.CancelFunc
+	// ours is false on a user's topic, where no header has a meaning.
+	ours bool
+	// pulled holds what the server has handed over and Fetch has not yet returned.
+	pulled []pulled
 
 	fetched, recovering bool // see awaitCounted
 
@@ -38,36 +43,71 @@ type subscription struct {
 	held map[string]natsjs.Msg // by position
 }
 
+type pulled struct {
+	bus.Delivery
+	large bool
+}
+
 // Subscribe implements bus.Bus.
 func (b *Bus) Subscribe(ctx context.Context, topic, group string) (bus.Subscription, error) {
-	consumer, err := b.js.Consumer(ctx, streamName(topic), group)
-	if err != nil {
-		return nil, fmt.Errorf("look up group %s of %s: %w", group, topic, err)
+	var consumer natsjs.Consumer
+	if err := patiently(ctx, func() (err error) {
+		_, consumer, err = b.lookUp(ctx, topic, group)
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	ours := naming.Ours(b.options.Topics, topic)
+	if ours {
+		b.swept.Store(topic, nil)
 	}
 	renewing, stop := context.WithCancel(context.WithoutCancel(ctx))
-	s := &subscription{bus: b, consumer: consumer, stop: stop, held: map[string]natsjs.Msg{}}
+	s := &subscription{bus: b, consumer: consumer, stop: stop, ours: ours, held: map[string]natsjs.Msg{}}
 	go s.renew(renewing, consumer.CachedInfo().Config.AckWait/4)
 	return s, nil
 }
 
 func (s *subscription) Fetch(ctx context.Context, limit int) ([]bus.Delivery, error) {
+	if len(s.pulled) == 0 {
+		if err := s.pull(ctx, limit); err != nil {
+			return nil, err
+		}
+	}
+	batch := make([]bus.Delivery, 0, min(limit, len(s.pulled)))
+	for size := 0; len(batch) < cap(batch) && size < claim.BatchBytes; {
+		next := s.pulled[len(batch)]
+		if next.large {
+			err := claim.Redeem(ctx, &next.Delivery, s.bus.partLoader(next.Topic))
+			if err != nil && len(batch) == 0 {
+				return nil, err
+			} else if err != nil {
+				break
+			}
+		}
+		batch, size = append(batch, next.Delivery), size+len(next.Data)
+	}
+	s.pulled = slices.Delete(s.pulled, 0, len(batch))
+	return batch, nil
+}
+
+// pull waits for one message, and then takes those that wait behind it.
+func (s *subscription) pull(ctx context.Context, limit int) error {
 	first, err := s.next(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	delivery, waiting, err := s.hold(first)
+	waiting, err := s.hold(first)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	batch := []bus.Delivery{delivery}
-	if delivery.Attempt > 1 {
+	if s.pulled[0].Attempt > 1 {
 		waiting = limit // The server's count leaves out what waits for redelivery.
 	}
-	if more := min(limit-1, waiting); more > 0 {
-		batch = append(batch, s.gather(more)...)
+	if more := min(limit-1, waiting); more > 0 && !s.pulled[0].large {
+		s.gather(more)
 	}
-	s.awaitCounted(ctx, batch)
-	return batch, nil
+	s.awaitCounted(ctx)
+	return nil
 }
 
 func (s *subscription) next(ctx context.Context) (natsjs.Msg, error) {
@@ -87,46 +127,46 @@ func (s *subscription) next(ctx context.Context) (natsjs.Msg, error) {
 }
 
 // gather takes up to n waiting messages. It drops errors, which the next Fetch meets again.
-func (s *subscription) gather(n int) []bus.Delivery {
-	messages, err := s.consumer.Fetch(n, natsjs.FetchMaxBytes(fetchBytes), natsjs.FetchMaxWait(gatherWait))
+func (s *subscription) gather(n int) {
+	messages, err := s.consumer.Fetch(n, natsjs.FetchMaxBytes(claim.BatchBytes), natsjs.FetchMaxWait(gatherWait))
 	if err != nil {
-		return nil
+		return
 	}
-	var batch []bus.Delivery
 	for message := range messages.Messages() {
-		if delivery, _, err := s.hold(message); err == nil {
-			batch = append(batch, delivery)
-		}
+		_, _ = s.hold(message)
 	}
-	return batch
 }
 
-// hold starts to renew the message's lease, and also returns how many more are waiting.
-func (s *subscription) hold(message natsjs.Msg) (bus.Delivery, int, error) {
+// hold starts to renew the message's lease, and returns how many more are waiting.
+func (s *subscription) hold(message natsjs.Msg) (int, error) {
 	meta, err := message.Metadata()
 	if err != nil {
-		return bus.Delivery{}, 0, fmt.Errorf("read a message's metadata: %w", err)
+		return 0, fmt.Errorf("read a message's metadata: %w", err)
 	}
 	// A recreated stream counts from one again, but at a later time.
-	position := fmt.Sprintf("%s/%d/%d", meta.Stream, meta.Sequence.Stream, meta.Timestamp.UnixNano())
+	position := meta.Stream + "/" + strconv.FormatUint(meta.Sequence.Stream, 10) + "/" + strconv.FormatInt(meta.Timestamp.UnixNano(), 10)
 	s.mu.Lock()
 	s.held[position] = message
 	s.mu.Unlock()
-	return bus.Delivery{
-		Topic: message.Subject(), Key: message.Headers().Get(keyHeader), Data: message.Data(), Position: position,
-		Time: meta.Timestamp, Attempt: int(min(meta.NumDelivered, 1<<30)),
-	}, int(min(meta.NumPending, 1<<30)), nil
+	s.pulled = append(s.pulled, pulled{
+		Delivery: bus.Delivery{
+			Topic: message.Subject(), Key: message.Headers().Get(keyHeader), Data: message.Data(), Position: position,
+			Time: meta.Timestamp, Attempt: int(min(meta.NumDelivered, 1<<30)),
+		},
+		large: s.ours && message.Headers().Get(claim.Header) != "",
+	})
+	return int(min(meta.NumPending, 1<<30)), nil
 }
 
 // awaitCounted gives an embedded server time to write down deliveries and acknowledgements while
 // the work of an earlier run is being taken up. The server dies with its worker, so a message that
 // kills at once would otherwise never have its attempts counted, and be published anew by the hop
 // before it.
-func (s *subscription) awaitCounted(ctx context.Context, batch []bus.Delivery) {
+func (s *subscription) awaitCounted(ctx context.Context) {
 	if !s.bus.embedded {
 		return
 	}
-	inherited := slices.ContainsFunc(batch, func(d bus.Delivery) bool {
+	inherited := slices.ContainsFunc(s.pulled, func(d pulled) bool {
 		return d.Time.Before(s.bus.opened) && (d.Attempt > 1 || !s.fetched)
 	})
 	s.fetched = true
@@ -182,6 +222,8 @@ func (s *subscription) renew(ctx context.Context, every time.Duration) {
 	for {
 		select {
 		case <-ctx.Done():
+			return
+		case <-s.bus.closed:
 			return
 		case <-ticker.C:
 		}

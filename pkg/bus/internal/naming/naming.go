@@ -1,0 +1,48 @@
+// Package naming tells Plumbline's topics from a user's, in the same way on every broker.
+package naming
+
+import (
+	"cmp"
+	"fmt"
+
+	"plumbline/pkg/bus"
+)
+
+// Prefix is what the name of each of the topics starts with, before the dot.
+func Prefix(topics bus.Topics) string { return cmp.Or(topics.Prefix, bus.DefaultPrefix) }
+
+// Groups lists the groups that read one of Plumbline's topics. A user's topic has none.
+func Groups(topics bus.Topics, topic string) []string {
+	if topics.IsStage(topic) {
+		return []string{bus.GroupWorker}
+	}
+	return topics.Groups()[topic]
+}
+
+// Ours reports whether the topic is one of Plumbline's.
+func Ours(topics bus.Topics, topic string) bool { return len(Groups(topics, topic)) > 0 }
+
+// CheckOurs refuses a topic that Plumbline may not create or write.
+func CheckOurs(topics bus.Topics, topic string) error {
+	if !Ours(topics, topic) {
+		return fmt.Errorf("%s is not one of Plumbline's topics under the prefix %s", topic, Prefix(topics))
+	}
+	return nil
+}
+
+// CheckForeign refuses a user's topic that could be taken for one of Plumbline's.
+func CheckForeign(topics bus.Topics, topic string) error {
+	if Ours(topics, topic) {
+		return fmt.Errorf("the topic %s is named like one of Plumbline's own; name another, or change the topic prefix", topic)
+	}
+	return nil
+}
+
+// Group is the broker's name for a group. Two installations can both read one topic of a user's,
+// so there the name has the prefix too.
+func Group(topics bus.Topics, topic, group string) string {
+	if Ours(topics, topic) {
+		return topic + "." + group
+	}
+	return Prefix(topics) + "." + topic + "." + group
+}
