@@ -7,12 +7,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"plumbline/internal/amount"
 	"plumbline/pkg/model"
 	"plumbline/pkg/pipeline"
 	"plumbline/pkg/progress"
@@ -24,6 +23,9 @@ type checkOptions struct {
 	pipeline  string
 	format    resultFormat
 	failAbove rateLimit
+	mapping   string
+	// eventsOnly prints the events as they were read, and checks nothing.
+	eventsOnly bool
 }
 
 func newCheckCommand() *cobra.Command {
@@ -35,16 +37,22 @@ func newCheckCommand() *cobra.Command {
 JSON Lines, gzipped or not. On a terminal it shows each answer with its false words marked.
 When piped it writes one JSON result a line, in input order.
 
+With --mapping, each row is a message of your own, and the mapping makes an event of it.
+Add --events to see those events in place of their results.
+
 It exits 0 whatever the verdicts, and 1 if a row could not be read or checked or if the
 hallucination rate is above --fail-above.`,
 		Example: `  plumbline check examples/answers.jsonl
-  plumbline check --pipeline fast --fail-above 5% answers.jsonl.gz > results.jsonl`,
+  plumbline check --pipeline fast --fail-above 5% answers.jsonl.gz > results.jsonl
+  plumbline check --mapping examples/mapping.yaml --events examples/messages.jsonl`,
 		Args: oneEventFile,
 		RunE: func(cmd *cobra.Command, args []string) error { return options.run(cmd, args[0]) },
 	}
 	cmd.Flags().StringVar(&options.pipeline, "pipeline", "", pipelineUsage())
-	cmd.Flags().Var(&options.format, "format", "text, json, or auto for text on a terminal and json elsewhere")
+	cmd.Flags().Var(&options.format, "format", formatUsage)
 	cmd.Flags().Var(&options.failAbove, "fail-above", "exit 1 if the hallucination rate is above this, such as 0.05 or 5%")
+	cmd.Flags().StringVar(&options.mapping, "mapping", "", "YAML `FILE` that makes events of your own messages")
+	cmd.Flags().BoolVar(&options.eventsOnly, "events", false, "print each event as it was read or mapped, and check nothing")
 	return cmd
 }
 
@@ -54,6 +62,12 @@ func (o *checkOptions) run(cmd *cobra.Command, path string) error {
 		return err
 	}
 	defer events.Close()
+	if events.Mapping, err = loadMapping(o.mapping); err != nil {
+		return err
+	}
+	if o.eventsOnly {
+		return printEvents(events, cmd.OutOrStdout(), cmd.ErrOrStderr())
+	}
 	models := model.NewLibrary(model.Options{})
 	defer models.Close()
 	runner, err := openPipeline(cmd.Context(), o.pipeline, stage.Kinds(models), cmd.ErrOrStderr())
@@ -81,15 +95,22 @@ func (o *checkOptions) checkFile(ctx context.Context, runner *pipeline.Runner, e
 		progressOut = io.Discard // The results themselves show progress.
 	}
 	task := progress.Start(progressOut, "Checking", events.total, "rows")
+	var survey mappingSurvey
+	defer survey.report(stderr)
 	defer task.Done()
 
-	err := checkInOrder(ctx, runner, events, func(row checkedRow) error {
+	err := checkInOrder(ctx, runner, events.rows, func(row checkedRow) error {
 		task.Add(1)
-		if row.unread != nil {
+		switch {
+		case row.unread != nil:
 			tally.Unread++
 			printOverProgress(stderr, events.name+": "+row.unread.Error())
 			return nil
+		case row.rec == nil:
+			survey.filtered++
+			return nil
 		}
+		survey.add(row.empty)
 		tally.Add(&row.rec.Result)
 		if reason := report.Failure(&row.rec.Result); reason != "" && progressOut != io.Discard {
 			printOverProgress(stderr, fmt.Sprintf("%s: line %d: %s", events.name, row.line, reason))
@@ -131,6 +152,8 @@ const (
 	formatJSON resultFormat = "json"
 )
 
+const formatUsage = "text, json, or auto for text on a terminal and json elsewhere"
+
 func (f *resultFormat) Type() string   { return "format" }
 func (f *resultFormat) String() string { return string(*f) }
 
@@ -141,11 +164,15 @@ func (f *resultFormat) Set(text string) error {
 	return nil
 }
 
+func (f *resultFormat) isJSON(out io.Writer) bool {
+	return *f == formatJSON || *f == formatAuto && terminalWidth(out) == 0
+}
+
 func (f *resultFormat) writer(out io.Writer) report.Writer {
-	width := terminalWidth(out)
-	if *f == formatJSON || *f == formatAuto && width == 0 {
+	if f.isJSON(out) {
 		return report.JSON{Out: out}
 	}
+	width := terminalWidth(out)
 	const widest = 110
 	return report.Text{
 		Out: out, Width: min(cmp.Or(width, widest), widest),
@@ -162,15 +189,8 @@ type rateLimit struct {
 func (r *rateLimit) Type() string   { return "rate" }
 func (r *rateLimit) String() string { return r.text }
 
-func (r *rateLimit) Set(text string) error {
-	number, percent := strings.CutSuffix(text, "%")
-	if percent {
-		number += "e-2" // Exact, where dividing by 100 would round twice.
-	}
-	rate, err := strconv.ParseFloat(number, 64)
-	if inRange := rate >= 0 && rate <= 1; err != nil || !inRange {
-		return errors.New("expected a share from 0 to 1 or a percentage, such as 0.05 or 5%")
-	}
-	r.text, r.rate = text, rate
-	return nil
+func (r *rateLimit) Set(text string) (err error) {
+	r.text = text
+	r.rate, err = amount.Share(text)
+	return err
 }

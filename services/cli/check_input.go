@@ -2,15 +2,18 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"plumbline/pkg/input"
+	"plumbline/pkg/record"
 )
 
 // eventFile is the FILE|- argument of a command.
@@ -66,6 +69,29 @@ func countRows(source io.Reader) (rows int64) {
 		}
 		if _, goesOn := errors.AsType[*input.RowError](err); err != nil && !goesOn {
 			return 0
+		}
+	}
+}
+
+// rows is a rowSource. It gives an ID to an event that has none.
+func (e *eventFile) rows(_ context.Context, take func(checkedRow) error) error {
+	for {
+		row, err := e.Next()
+		next := checkedRow{line: row.Line, empty: row.Empty}
+		switch {
+		case row.Filtered:
+		case err == nil:
+			if row.Event.ID == "" {
+				row.Event.ID = record.NewID()
+			}
+			next.rec = record.New(row.Event, time.Now())
+		case errors.Is(err, io.EOF):
+			return nil
+		case !errors.As(err, &next.unread):
+			return fmt.Errorf("%s: %w", e.name, err)
+		}
+		if err := take(next); err != nil {
+			return err
 		}
 	}
 }

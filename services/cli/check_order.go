@@ -2,12 +2,8 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"runtime"
 	"sync"
-	"time"
 
 	"plumbline/pkg/input"
 	"plumbline/pkg/pipeline"
@@ -17,11 +13,13 @@ import (
 // checkBatchSize is enough for a model to fill its batches, and few enough for results to appear soon.
 const checkBatchSize = 8
 
-// checkedRow is a record, or why its row could not be read.
+// checkedRow is a record, or why its row could not be read. With neither, a mapping filtered it out.
 type checkedRow struct {
 	line   int
 	rec    *record.Record
 	unread *input.RowError
+	// empty names the mapping's expressions that gave nothing.
+	empty []string
 }
 
 type checkBatch struct {
@@ -29,9 +27,12 @@ type checkBatch struct {
 	done chan error
 }
 
+// rowSource calls take on each of its rows, and stops at its first error.
+type rowSource func(ctx context.Context, take func(checkedRow) error) error
+
 // checkInOrder runs the rows on every core and hands them to emit in input order. It reads only a few
 // batches ahead. No run is in progress once it has returned.
-func checkInOrder(ctx context.Context, runner *pipeline.Runner, events *eventFile, emit func(checkedRow) error) error {
+func checkInOrder(ctx context.Context, runner *pipeline.Runner, source rowSource, emit func(checkedRow) error) error {
 	var running sync.WaitGroup
 	defer running.Wait()
 	ctx, cancel := context.WithCancel(ctx)
@@ -42,7 +43,10 @@ func checkInOrder(ctx context.Context, runner *pipeline.Runner, events *eventFil
 	readErr := make(chan error, 1)
 	// Nothing waits for this goroutine, as a read from a pipe cannot be interrupted.
 	go func() {
-		readErr <- readRows(ctx, events, rows)
+		readErr <- source(ctx, func(row checkedRow) error {
+			offer(ctx, rows, row)
+			return ctx.Err()
+		})
 		close(rows)
 	}()
 	running.Go(func() {
@@ -71,27 +75,6 @@ func checkInOrder(ctx context.Context, runner *pipeline.Runner, events *eventFil
 		return err
 	}
 	return <-readErr
-}
-
-func readRows(ctx context.Context, events *eventFile, rows chan<- checkedRow) error {
-	for {
-		row, err := events.Next()
-		next := checkedRow{line: row.Line}
-		switch {
-		case err == nil:
-			if row.Event.ID == "" {
-				row.Event.ID = record.NewID()
-			}
-			next.rec = record.New(row.Event, time.Now())
-		case errors.Is(err, io.EOF):
-			return nil
-		case !errors.As(err, &next.unread):
-			return fmt.Errorf("%s: %w", events.name, err)
-		}
-		if !offer(ctx, rows, next) {
-			return ctx.Err()
-		}
-	}
 }
 
 // takeBatch waits for one row and adds those that have already arrived, so a slow pipe is answered

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 
+	"github.com/spf13/cobra"
+
 	"plumbline/pkg/store"
 )
 
@@ -21,4 +23,24 @@ func openStore(ctx context.Context, cfg config, stderr io.Writer) (st *store.Sto
 		return nil, nil, errors.Join(err, leave())
 	}
 	return st, func() error { return errors.Join(st.Close(), leave()) }, nil
+}
+
+// addStoreFlags gives a command the flags that openStore needs, and the other named ones of the configuration.
+func addStoreFlags(cmd *cobra.Command, others ...string) {
+	addConfigFlags(cmd, append([]string{"data", "clickhouse", "clickhouse-cluster"}, others...)...)
+}
+
+// withStore makes the RunE of a command that has the store open for as long as it runs.
+func withStore(run func(cmd *cobra.Command, args []string, cfg config, st *store.Store) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		cfg, err := loadConfig(cmd)
+		if err != nil {
+			return err
+		}
+		st, release, err := openStore(cmd.Context(), cfg, cmd.ErrOrStderr())
+		if err != nil {
+			return err
+		}
+		return errors.Join(run(cmd, args, cfg, st), release())
+	}
 }

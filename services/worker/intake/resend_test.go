@@ -57,11 +57,11 @@ func TestResendKeepsTheLettersTenantAndID(t *testing.T) {
 func TestResendSaysWhatItCannotSend(t *testing.T) {
 	var topics bus.Topics
 	for want, letter := range map[string]record.DeadLetter{
-		"it would fail again: the JSON is cut off": {Payload: []byte(`{"response":`)},
-		"name the mended mapping":                  {Stage: stageMapping, Payload: []byte(`{"response":"A"}`)},
-		"only live events":                         {Role: record.RoleShadow},
-		`belongs to the tenant "b"`:                {Tenant: "a", Payload: []byte(`{"tenant":"b","response":"A"}`)},
-		"--topic-prefix":                           {Topic: "staging.responses", Payload: []byte(`{"response":"A"}`)},
+		"would fail again: response: the JSON is cut": {Payload: []byte(`{"response":`)},
+		"name the mended mapping":                     {Stage: stageMapping, Payload: []byte(`{"response":"A"}`)},
+		"only live events":                            {Role: record.RoleShadow},
+		`belongs to the tenant "b"`:                   {Tenant: "a", Payload: []byte(`{"tenant":"b","response":"A"}`)},
+		"--topic-prefix":                              {Topic: "staging.responses", Payload: []byte(`{"response":"A"}`)},
 	} {
 		letter.ID, letter.Role, letter.Topic = "x", cmp.Or(letter.Role, record.RoleLive), cmp.Or(letter.Topic, topics.Responses())
 		if _, err := Resend(topics, letter, nil); err == nil || !strings.Contains(err.Error(), want) {

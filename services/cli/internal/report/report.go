@@ -20,10 +20,14 @@ type Writer interface {
 // JSON writes one result a line.
 type JSON struct{ Out io.Writer }
 
-// Write escapes every character that could steer a terminal, also those that JSON allows as they are.
-func (j JSON) Write(rec *record.Record, _ int) error {
+// Write implements Writer.
+func (j JSON) Write(rec *record.Record, _ int) error { return j.Line(&rec.Result) }
+
+// Line writes any value. It escapes every character that could steer a terminal, also those that JSON
+// allows as they are.
+func (j JSON) Line(value any) error {
 	var line bytes.Buffer
-	if err := plainjson.NewEncoder(&line).Encode(&rec.Result); err != nil {
+	if err := plainjson.NewEncoder(&line).Encode(value); err != nil {
 		return err
 	}
 	text := line.Bytes()
