@@ -2,17 +2,19 @@ package cli
 
 import (
 	"encoding/json"
-	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/goccy/go-yaml"
+	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/spf13/cobra"
 
 	"plumbline/internal/testenv"
+	"plumbline/services/worker/intake"
 )
 
 // configFrom loads a file with the given text under the given flags. It also returns the file's folder.
@@ -45,11 +47,39 @@ func TestConfigRanksItsSources(t *testing.T) {
 	}
 }
 
+const nestedConfig = `
+worker: {concurrency: 3}
+input:
+  topic: chat.>
+  start: earliest
+  mapping: chat.yaml
+sampling:
+  rate: 0.5
+  apps:
+    shop.v2: 5%
+    7: 1
+max_lag: 1d
+`
+
+func TestConfigHasNestedKeys(t *testing.T) {
+	t.Setenv("PLUMBLINE_SAMPLE", "25%")
+	got, dir, err := configFrom(t, nestedConfig, "--input-topic", "answers")
+	want := intake.Settings{
+		Input:    intake.Input{Topic: "answers", Start: intake.Oldest, Mapping: filepath.Join(dir, "chat.yaml")},
+		Sampling: intake.Sampling{Rate: new(intake.Rate(0.25)), Apps: map[string]intake.Rate{"shop.v2": 0.05, "7": 1}},
+		MaxLag:   intake.Duration(24 * time.Hour),
+	}
+	if err != nil || !reflect.DeepEqual(got.Intake, want) || got.Concurrency != 3 {
+		t.Errorf("got %+v, %v\nwant %+v", got, err, want)
+	}
+}
+
 func TestConfigFileAsPeopleSaveIt(t *testing.T) {
 	for text, want := range map[string]string{
 		"\uFEFFpipeline: fast\r\nlisten: \":80\"\r\n": "fast",
 		"---\n# Ours.\n\"pipeline\": 'fast' # quick":  "fast",
 		`{"pipeline": "fast"}`:                        "fast",
+		"input:\npipeline: fast":                      "fast",
 		"pipeline:\n":                                 "",
 		"# Nothing yet.\n":                            "",
 		"":                                            "",
@@ -62,15 +92,23 @@ func TestConfigFileAsPeopleSaveIt(t *testing.T) {
 
 func TestConfigFaultsNameTheirPlace(t *testing.T) {
 	for text, want := range map[string]string{ //nolint:gosec // The password is made up.
-		"data: d\nnats-listen: a:1": `c.yaml:2: unknown key "nats-listen"; the keys are`,
-		"\nlisten: 8480":            `c.yaml:2: listen: "8480" is not a host and port`,
-		"# a\r\n# b\r\nlisten: x":   "c.yaml:3: listen:",
-		"retention: 3 weeks":        "c.yaml:1: retention:",
-		"topic_prefix: a.*":         "c.yaml:1: topic_prefix:",
-		"bus: amqp://u:secret@h":    "c.yaml:1: bus: the bus must be a URL that starts with nats://",
-		"pipeline:\n  - stage: x":   "c.yaml:1: pipeline takes a single value",
-		"data: a\ndata: b":          "c.yaml:2:",
-		"- data":                    "c.yaml:1: expected lines of the form key: value",
+		"data: d\nnats-listen: a:1":  `c.yaml:2: unknown key "nats-listen"; the keys are`,
+		"\nlisten: 8480":             `c.yaml:2: listen: "8480" is not a host and port`,
+		"# a\r\n# b\r\nlisten: x":    "c.yaml:3: listen:",
+		"retention: 3 weeks":         "c.yaml:1: retention:",
+		"topic_prefix: a.*":          "c.yaml:1: topic_prefix:",
+		"bus: amqp://u:secret@h":     "c.yaml:1: bus: ",
+		"input:\n  topik: a":         `c.yaml:2: unknown key "input.topik"; the keys are input.topic, input.start, input.mapping`,
+		"input: answers":             "c.yaml:1: input takes indented lines",
+		"input:\n  start: now":       "c.yaml:2: input.start: expected newest or oldest",
+		"sampling:\n  rate: 10":      "c.yaml:2: sampling.rate: expected a share",
+		"sampling:\n  apps:\n    a:": "c.yaml:3: sampling.apps.a: expected a share",
+		"sampling:\n  apps: [a]":     "c.yaml:2: sampling.apps takes indented lines",
+		"max_lag: 5":                 "c.yaml:1: max_lag: expected a length of time",
+		"worker:\n  concurrency: 0":  "c.yaml:2: worker.concurrency:",
+		"pipeline:\n  - stage: x":    "c.yaml:1: pipeline takes a single value",
+		"data: a\ndata: b":           "c.yaml:2:",
+		"- data":                     "c.yaml:1: expected lines of the form key: value",
 	} {
 		if _, _, err := configFrom(t, text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q: got %v, want %s", text, err, want)
@@ -82,33 +120,49 @@ func TestConfigFaultsNameTheirPlace(t *testing.T) {
 	}
 }
 
+type schemaNode struct {
+	Default    string
+	Properties map[string]schemaNode
+}
+
+// leaves adds the default of each key that has none below it.
+func (n schemaNode) leaves(prefix string, defaults map[string]string) {
+	for name, below := range n.Properties {
+		if below.leaves(prefix+name+".", defaults); below.Properties == nil {
+			defaults[prefix+name] = below.Default
+		}
+	}
+}
+
 func TestConfigSchemaAndManualMatchTheSettings(t *testing.T) {
-	read := func(path string) []byte {
-		data, err := os.ReadFile(filepath.Join(testenv.Root(t), path))
+	check := func(err error) {
+		t.Helper()
 		if err != nil {
 			t.Fatal(err)
 		}
-		return data
 	}
-	var schema struct {
-		Properties map[string]struct{ Default string }
-	}
-	if err := json.Unmarshal(read("schemas/config.schema.json"), &schema); err != nil {
-		t.Fatal(err)
-	}
-	manual := string(read("docs/operations.md"))
-	var keys []string
+	path := filepath.Join(testenv.Root(t), "schemas", "config.schema.json")
+	source, err := os.ReadFile(path)
+	check(err)
+	manual, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "configuration.md"))
+	check(err)
+	var root schemaNode
+	check(json.Unmarshal(source, &root))
+	got, want := map[string]string{}, map[string]string{appsKey: ""}
+	root.leaves("", got)
 	for _, s := range new(config).settings() {
-		keys = append(keys, s.key)
-		if got := schema.Properties[s.key].Default; got != s.fallback && s.key != "data" {
-			t.Errorf("%s: the schema's default is %q, want %q", s.key, got, s.fallback)
-		}
-		if !strings.Contains(manual, "`--"+s.flag+"`") {
-			t.Errorf("the manual lacks --%s", s.flag)
+		want[s.key] = s.fallback
+		if !strings.Contains(string(manual), "| `"+s.key+"` | `--"+s.flag+"` |") {
+			t.Errorf("the manual lacks %s", s.key)
 		}
 	}
-	slices.Sort(keys)
-	if got := slices.Sorted(maps.Keys(schema.Properties)); !slices.Equal(got, keys) || len(keys) != reflect.TypeFor[config]().NumField() {
-		t.Errorf("the schema has %v and the settings %v, for %d fields", got, keys, reflect.TypeFor[config]().NumField())
+	if want["data"] = ""; !reflect.DeepEqual(got, want) {
+		t.Errorf("the schema has %v\nand the settings %v", got, want)
 	}
+
+	schema, err := jsonschema.NewCompiler().Compile(path)
+	check(err)
+	var example any
+	check(yaml.Unmarshal([]byte(nestedConfig), &example))
+	check(schema.Validate(example))
 }

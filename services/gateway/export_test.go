@@ -7,3 +7,9 @@ func (g *Gateway) SetLimits(bytes int64, rows int) { g.limits = limits{bytes, ro
 func (g *Gateway) SetBudgets(bodies, checks int64) {
 	g.bodies, g.checks = newBudget(bodies, g.bodies.users), newBudget(checks, g.checks.users)
 }
+
+// HoldBody stands for a request that has sent so many bytes.
+func (g *Gateway) HoldBody(bytes int64) (release func(), err error) {
+	held := &share{budget: g.bodies}
+	return held.release, held.grow(bytes)
+}

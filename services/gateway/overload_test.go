@@ -2,14 +2,11 @@ package gateway_test
 
 import (
 	"fmt"
-	"io"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
-	"plumbline/internal/testenv"
 	"plumbline/pkg/bus"
 	"plumbline/pkg/bus/jetstream"
 )
@@ -19,26 +16,15 @@ func eventOf(bytes int) string { return `{"response": "` + strings.Repeat("a", b
 func TestBodiesShareABudget(t *testing.T) {
 	r := newRig(t, jetstream.Options{})
 	r.gateway.SetBudgets(1<<20, 1<<20)
-	body, sender := io.Pipe()
-	var slow sync.WaitGroup
-	slow.Go(func() {
-		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, r.url+"/v1/events", body)
-		if response, err := http.DefaultClient.Do(request); err == nil {
-			_ = response.Body.Close()
-		}
-	})
-	_, err := io.WriteString(sender, strings.Repeat(" ", 600<<10))
+	release, err := r.gateway.HoldBody(600 << 10)
 	r.must(err)
-	// A bad row keeps the tries from taking anything, and its body is counted before it is read.
-	testenv.Eventually(t, "a refusal", func() bool {
-		got := r.call("POST /v1/events", "{"+strings.Repeat(" ", 400<<10)+eventOf(100<<10))
-		return got.status == http.StatusTooManyRequests && got.header.Get("Retry-After") != ""
-	})
+	if got := r.want("POST /v1/events", eventOf(1500<<10), 429, "large bodies"); got.header.Get("Retry-After") == "" {
+		t.Error("no Retry-After")
+	}
 	r.want("POST /v1/events", gzipped(eventOf(600<<10)), 429, "large bodies")
 	r.want("POST /v1/events", good, 202)
 
-	r.must(sender.Close())
-	slow.Wait()
+	release()
 	r.want("POST /v1/events", eventOf(900<<10), 202)
 	if n := r.queued(); n != 2 {
 		t.Errorf("%d events were taken, want 2", n)

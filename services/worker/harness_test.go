@@ -53,6 +53,8 @@ func (o *obedient) Process(ctx context.Context, records []*record.Record) error 
 			}
 		case "hang":
 			<-ctx.Done()
+		case "ignore the deadline":
+			time.Sleep(time.Hour)
 		case "swell":
 			rec.Result.Claims = []record.Claim{{Text: strings.Repeat("x", smallMessage)}}
 		case "kill":
@@ -69,7 +71,7 @@ func (o *obedient) Process(ctx context.Context, records []*record.Record) error 
 	return nil
 }
 
-func openPipeline(source string) *pipeline.Runner {
+func openPipeline(source string, hops ...string) *pipeline.Runner {
 	var kinds []pipeline.Kind
 	for name, gives := range map[string]pipeline.Part{"cut": pipeline.Claims, "judge": pipeline.Verdict, "mend": pipeline.Correction} {
 		kinds = append(kinds, pipeline.Kind{Name: name, Defaults: func() pipeline.Settings { return &obedient{name: name, gives: gives} }})
@@ -78,12 +80,14 @@ func openPipeline(source string) *pipeline.Runner {
 	if err != nil {
 		panic(err)
 	}
-	runner, err := parsed.Open(context.Background())
+	runner, err := parsed.Open(context.Background(), hops...)
 	if err != nil {
 		panic(err)
 	}
 	return runner
 }
+
+func revisionOf(source string) string { return openPipeline(source).Revision }
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -99,9 +103,9 @@ type smallBus struct{ bus.Bus }
 
 func (smallBus) MaxMessage() int { return smallMessage }
 
-// rig is an embedded bus.
+// rig is a bus, embedded unless a test connects to another.
 type rig struct {
-	*jetstream.Bus
+	bus.Bus
 	t    *testing.T
 	stop func()
 }
@@ -122,7 +126,7 @@ func newRig(t *testing.T, dir string, options jetstream.Options) *rig {
 
 // work runs a worker until the test ends or stop is called.
 func (r *rig) work(source string, settings worker.Settings) (stop func()) {
-	settings.Bus, settings.Pipeline, settings.Members = cmp.Or[bus.Bus](settings.Bus, r.Bus), openPipeline(source), 2
+	settings.Bus, settings.Pipeline, settings.Members = cmp.Or(settings.Bus, r.Bus), openPipeline(source, settings.Hops...), 2
 	settings.Grace, settings.Log = 50*time.Millisecond, slog.New(slog.DiscardHandler)
 	w, err := worker.New(r.t.Context(), settings)
 	must(r.t, err)

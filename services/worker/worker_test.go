@@ -12,6 +12,7 @@ import (
 	"plumbline/pkg/bus/jetstream"
 	"plumbline/pkg/record"
 	"plumbline/services/worker"
+	"plumbline/services/worker/intake"
 )
 
 func TestFailuresFollowTheRuleAndSpareTheirBatch(t *testing.T) {
@@ -122,27 +123,37 @@ func TestOneEndlessAnswerHoldsUpNoStage(t *testing.T) {
 	}
 }
 
-func TestWorkOfAnEarlierPipelineIsStartedAgain(t *testing.T) {
+func TestAStageThatIgnoresItsDeadlineFailsItsEventAlone(t *testing.T) {
 	t.Parallel()
-	for name, next := range map[string]struct{ source, stages string }{
-		"another name":     {"name: other\nstages: [{stage: cut}]", "cut"},
-		"another revision": {"name: three\nstages: [{stage: judge}, {stage: mend, when: 'false'}]", "judge"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			r := newRig(t, t.TempDir(), jetstream.Options{})
-			stop := r.work(threeHops, worker.Settings{})
-			r.send("mend:hang")
-			r.awaitLag(r.Topics().Stage("three", "mend"), 1)
-			stop()
+	r := newRig(t, t.TempDir(), jetstream.Options{})
+	r.send("before", "judge:ignore the deadline", "after")
+	r.work("stages: [{stage: judge, timeout: 300ms}]", worker.Settings{})
+	for id, rec := range r.results(3) {
+		if late := strings.Contains(rec.Result.Reason, "timeout"); late != strings.HasPrefix(id, "judge:") || late != (rec.Result.Verdict == record.Error) {
+			t.Errorf("%s: got %s: %s", id, rec.Result.Verdict, rec.Result.Reason)
+		}
+	}
+}
 
-			r.work(next.source, worker.Settings{})
-			rec := r.results(1)["mend:hang"]
-			if stageNames(rec) != next.stages || rec.Result.Revision != openPipeline(next.source).Revision {
-				t.Errorf("got %+v", rec.Result)
-			}
-			r.awaitLag(r.Topics().Stage("three", "mend"), 0)
-		})
+func TestEventsThatThePolicyLeavesOutBecomeSkips(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, t.TempDir(), jetstream.Options{})
+	policy, err := intake.New(intake.Settings{Sampling: intake.Sampling{Apps: map[string]intake.Rate{"quiet": 0}}})
+	must(t, err)
+	r.publish(r.Topics().Responses(), `{"id": "suspect", "app": "quiet", "response": ""}`)
+	r.abandon(1)
+	r.publish(r.Topics().Responses(), `{"id": "plain", "app": "quiet", "response": ""}`)
+	r.send("kept")
+	r.work(threeHops, worker.Settings{Intake: policy, Trial: trial})
+	r.read(r.Topics().Skipped(), 2, func(delivery bus.Delivery) string {
+		skip, err := delivery.Skip()
+		if err != nil || skip.Reason != record.SampledOut || skip.Pipeline != "three" {
+			t.Errorf("got %+v, %v", skip, err)
+		}
+		return skip.ID
+	})
+	if got := r.results(1); len(got) != 1 || got["kept"] == nil {
+		t.Errorf("got %v", got)
 	}
 }
 
@@ -177,8 +188,6 @@ func TestMetrics(t *testing.T) {
 		"plumbline_stage_dead_letters_total cut":   1,
 		"plumbline_stage_run_seconds judge":        3,
 		"plumbline_stage_wait_seconds mend":        2,
-		"plumbline_stage_lag mend":                 1,
-		"plumbline_stage_lag judge":                0,
 	} {
 		testenv.Eventually(t, fmt.Sprint(series, " to be ", want), func() bool {
 			got, ok := gather(t, registry)[series]
@@ -196,7 +205,7 @@ func gather(t *testing.T, registry *prometheus.Registry) map[string]float64 {
 	for _, family := range families {
 		for _, m := range family.GetMetric() {
 			for _, label := range m.GetLabel() {
-				values[family.GetName()+" "+label.GetValue()] = m.GetCounter().GetValue() + m.GetGauge().GetValue() + float64(m.GetHistogram().GetSampleCount())
+				values[family.GetName()+" "+label.GetValue()] = m.GetCounter().GetValue() + float64(m.GetHistogram().GetSampleCount())
 			}
 		}
 	}

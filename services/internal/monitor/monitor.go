@@ -18,12 +18,8 @@ import (
 	"plumbline/services/internal/backlog"
 )
 
-const (
-	// sampleEvery is how often the queues are looked at for progress.
-	sampleEvery = 10 * time.Second
-	// overdueLimit is how long a stage may run on after it was given up on.
-	overdueLimit = 5 * time.Minute
-)
+// sampleEvery is how often the queues are looked at for progress.
+const sampleEvery = 10 * time.Second
 
 // Settings says what a process depends on and what it can see.
 type Settings struct {
@@ -91,10 +87,19 @@ func (m *Monitor) health(settings *Settings) report {
 	}
 	if settings.Overdue != nil {
 		if overdue := settings.Overdue(); overdue > 0 {
-			r.add("a stage ignores its timeout, and has run on for "+overdue.Round(time.Second).String(), overdue > overdueLimit)
+			r.add("a stage ignores its timeout, and has run on for "+overdue.Round(time.Second).String(), overdue > settings.patience())
 		}
 	}
 	return r
+}
+
+// patience is the greatest of the queues'. By then, the event that a stage hangs on has its error result,
+// and a restart does not meet it again.
+func (s *Settings) patience() (greatest time.Duration) {
+	for _, queue := range s.Queues {
+		greatest = max(greatest, queue.Patience)
+	}
+	return greatest
 }
 
 // readiness fails while the process cannot do its work.

@@ -106,7 +106,7 @@ func TestAStalledWorkerDoesNotTurnProducersAway(t *testing.T) {
 
 func TestAStageThatRunsOnFailsHealthInTheEnd(t *testing.T) {
 	var overdue time.Duration
-	m := started(t, Settings{Overdue: func() time.Duration { return overdue }})
+	m := started(t, Settings{Queues: []Queue{detect}, Overdue: func() time.Duration { return overdue }})
 	for length, want := range map[time.Duration]int{time.Minute: 200, time.Hour: 503} {
 		overdue = length
 		if status, body := get(t, m, "/healthz"); status != want || !strings.Contains(body, "ignores its timeout") {
