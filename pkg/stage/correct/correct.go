@@ -1,84 +1,86 @@
-// Package correct is the stage that mends an answer from its evidence, with no LLM: it swaps a wrong
-// value for the source's, else drops the clause, else the sentence.
+// Package correct is the stage that mends an answer: from its evidence alone, with an LLM, or through the
+// user's own service. docs/correction.md describes the correctors.
 package correct
 
 import (
 	"context"
-	"fmt"
+	"time"
 
 	"plumbline/pkg/detector"
+	"plumbline/pkg/llm"
 	"plumbline/pkg/pipeline"
 	"plumbline/pkg/record"
 	"plumbline/pkg/stage/correct/internal/mend"
 )
 
-// method changes whenever the same spans could be mended differently.
-const method = "1"
-
-// The scopes.
-const (
-	// flagged mends what an earlier stage marked.
-	flagged = "flagged"
-	// all weighs every sentence against the evidence itself, and gives no verdict.
-	all = "all"
-)
-
-// Kind is the stage "correct". With `scope: all` it takes the settings of a detector too.
-func Kind(detectors *detector.Pool) pipeline.Kind {
-	return pipeline.Kind{Name: "correct", Defaults: func() pipeline.Settings { return &settings{flagged, detector.Defaults(), detectors} }}
+// corrector says how a text should change. It leaves the draft as it is, and is called from several goroutines.
+type corrector interface {
+	correct(ctx context.Context, d draft) (correction, error)
 }
 
-type settings struct {
-	Scope             string `yaml:"scope"`
-	detector.Settings `yaml:",inline"`
+// draft is the text to correct, as the response of its event, with what earlier stages found in it.
+// It is also what the http corrector posts.
+type draft struct {
+	Event  *record.Event  `json:"event"`
+	Result *record.Result `json:"result"`
+	// Answer is the whole answer, where the response is only one sentence of it.
+	Answer string `json:"answer,omitempty"`
 
-	detectors *detector.Pool
+	received time.Time
 }
 
-func (s *settings) Describe() (pipeline.Description, error) {
-	d := pipeline.Description{Needs: []pipeline.Part{pipeline.Verdict}, Gives: []pipeline.Part{pipeline.Correction}, Version: method}
-	switch {
-	case s.Scope == all:
-		version, err := s.Version()
-		d.Needs, d.Version = []pipeline.Part{pipeline.Claims}, method+"+"+version
-		return d, err
-	case s.Scope != flagged:
-		return d, fmt.Errorf("scope is %q: use %s or %s", s.Scope, flagged, all)
-	case s.Settings != detector.Defaults():
-		return d, fmt.Errorf("a detector's settings have no effect with scope %s: put them on the detect stage", flagged)
-	}
-	return d, nil
+type correction struct {
+	// edits are in order and do not overlap. Those that leave no word mean that nothing of the text is true.
+	edits []record.Edit
+	// version is what the corrector calls itself, if it says.
+	version string
 }
 
-func (s *settings) Open(ctx context.Context) (pipeline.Stage, error) {
-	if s.Scope == flagged {
-		return pipeline.StageFunc(func(_ context.Context, records []*record.Record) error { return correct(records, records) }), nil
-	}
-	d, err := s.detectors.Open(ctx, s.Settings)
+func newStage(c corrector, all bool) pipeline.Stage {
+	return pipeline.Each(llm.Metered(func(ctx context.Context, r *record.Record) (err error) {
+		var made correction
+		if all || r.Result.Verdict == record.Hallucinated {
+			if made, err = c.correct(ctx, draft{Event: &r.Event, Result: &r.Result, received: r.Received}); err != nil {
+				return err
+			}
+		}
+		return made.write(r)
+	}))
+}
+
+func (c correction) write(r *record.Record) error {
+	corrected, err := record.Apply(r.Event.Response, c.edits)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return pipeline.StageFunc(func(ctx context.Context, records []*record.Record) error {
-		weighed := make([]*record.Record, len(records))
-		for i, r := range records {
-			weighed[i] = &record.Record{Event: r.Event, Result: r.Result.Clone(), Received: r.Received}
-		}
-		if err := d.Check(ctx, weighed); err != nil {
-			return err
-		}
-		return correct(records, weighed)
-	}), nil
+	if len(c.edits) > 0 && !mend.HasWord(corrected) && mend.HasWord(r.Event.Response) {
+		corrected = mend.NothingLeft
+		c.edits = []record.Edit{{End: len([]rune(r.Event.Response)), Replacement: corrected, Reason: c.edits[0].Reason}}
+	}
+	result := &r.Result
+	result.Corrected, result.Edits = &corrected, append([]record.Edit{}, c.edits...)
+	result.CorrectorVersion, result.CorrectionError = c.version, ""
+	return nil
 }
 
-// correct mends each record by the spans of its counterpart in weighed.
-func correct(records, weighed []*record.Record) error {
-	for i, r := range records {
-		edits := mend.Edits(r.Event.Response, weighed[i].Result.Claims, weighed[i].Result.Spans)
-		corrected, err := record.Apply(r.Event.Response, edits)
-		if err != nil {
-			return err
+// identity changes nothing. It is the baseline for the others.
+type identity struct{}
+
+func (identity) correct(context.Context, draft) (correction, error) { return correction{}, nil }
+
+// evidence mends what is marked in the draft or, given a detector, what that one marks.
+type evidence struct {
+	detector *detector.Detector
+}
+
+func (e evidence) correct(ctx context.Context, d draft) (correction, error) {
+	found := d.Result
+	if e.detector != nil {
+		weighed := &record.Record{Event: *d.Event, Result: d.Result.Clone(), Received: d.received}
+		if err := e.detector.Check(ctx, []*record.Record{weighed}); err != nil {
+			return correction{}, err
 		}
-		r.Result.Corrected, r.Result.Edits = &corrected, append([]record.Edit{}, edits...)
+		found = &weighed.Result
 	}
-	return nil
+	return correction{edits: mend.Edits(d.Event.Response, found.Claims, found.Spans)}, nil
 }

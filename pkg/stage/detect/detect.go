@@ -6,28 +6,14 @@ import (
 
 	"plumbline/pkg/detector"
 	"plumbline/pkg/pipeline"
+	"plumbline/pkg/record"
+	"plumbline/pkg/stage/internal/detecting"
 )
 
 // Kind is the stage "detect". Its settings are those of a detector.
 func Kind(detectors *detector.Pool) pipeline.Kind {
-	return pipeline.Kind{Name: "detect", Defaults: func() pipeline.Settings { return &settings{detector.Defaults(), detectors} }}
-}
-
-type settings struct {
-	detector.Settings `yaml:",inline"`
-
-	detectors *detector.Pool
-}
-
-func (s *settings) Describe() (pipeline.Description, error) {
-	version, err := s.Version()
-	return pipeline.Description{Needs: []pipeline.Part{pipeline.Claims}, Gives: []pipeline.Part{pipeline.Verdict}, Version: version}, err
-}
-
-func (s *settings) Open(ctx context.Context) (pipeline.Stage, error) {
-	d, err := s.detectors.Open(ctx, s.Settings)
-	if err != nil {
-		return nil, err
-	}
-	return pipeline.StageFunc(d.Check), nil
+	parts := pipeline.Description{Needs: []pipeline.Part{pipeline.Claims}, Gives: []pipeline.Part{pipeline.Verdict}}
+	return detecting.Kind("detect", parts, detectors, func(ctx context.Context, d *detector.Detector, records []*record.Record) error {
+		return d.Check(ctx, records)
+	})
 }

@@ -7,33 +7,14 @@ import (
 	"plumbline/pkg/detector"
 	"plumbline/pkg/pipeline"
 	"plumbline/pkg/record"
+	"plumbline/pkg/stage/internal/detecting"
 	"plumbline/pkg/stage/sentencize"
 )
 
 // Kind is the stage "recheck". Its settings are those of a detector.
 func Kind(detectors *detector.Pool) pipeline.Kind {
-	return pipeline.Kind{Name: "recheck", Defaults: func() pipeline.Settings { return &settings{detector.Defaults(), detectors} }}
-}
-
-type settings struct {
-	detector.Settings `yaml:",inline"`
-
-	detectors *detector.Pool
-}
-
-func (s *settings) Describe() (pipeline.Description, error) {
-	version, err := s.Version()
-	return pipeline.Description{
-		Needs: []pipeline.Part{pipeline.Verdict, pipeline.Correction}, Gives: []pipeline.Part{pipeline.Recheck}, Version: version,
-	}, err
-}
-
-func (s *settings) Open(ctx context.Context) (pipeline.Stage, error) {
-	d, err := s.detectors.Open(ctx, s.Settings)
-	if err != nil {
-		return nil, err
-	}
-	return pipeline.StageFunc(func(ctx context.Context, records []*record.Record) error {
+	parts := pipeline.Description{Needs: []pipeline.Part{pipeline.Verdict, pipeline.Correction}, Gives: []pipeline.Part{pipeline.Recheck}}
+	return detecting.Kind("recheck", parts, detectors, func(ctx context.Context, d *detector.Detector, records []*record.Record) error {
 		return d.Recheck(ctx, records, sentencize.Claims)
-	}), nil
+	})
 }

@@ -26,7 +26,7 @@ type cut struct {
 // reports whether there was one. With fragment, the draft never needed a verb.
 func (d *draft) cutOut(f flaw, fragment bool) bool {
 	start, end := d.find(f)
-	if !hasWord(d.text[start:end]) {
+	if !HasWord(d.text[start:end]) {
 		// An earlier cut took it, unless the flaw never held a word.
 		return end-start < f.end-f.start
 	}
@@ -96,7 +96,7 @@ func (d *draft) balance(c *cut) bool {
 		return !strings.HasSuffix(d.text[:c.start], " ") && !strings.HasSuffix(d.text[:c.start], "**")
 	}
 	rest := d.text[c.end:]
-	if closer := strings.Index(rest, "**"); closer >= 0 && !hasWord(rest[:closer]) && c.after == nil {
+	if closer := strings.Index(rest, "**"); closer >= 0 && !HasWord(rest[:closer]) && c.after == nil {
 		c.after = &edit{start: c.end + closer, end: c.end + closer + len("**")}
 		return true
 	}

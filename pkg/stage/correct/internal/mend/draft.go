@@ -23,24 +23,26 @@ type draft struct {
 func newDraft(response string, start, end int, fixes []edit) *draft {
 	d := &draft{start: start, end: end, origin: make([]int, 0, end-start)}
 	var b strings.Builder
-	var ends []int
 	for _, fix := range append(fixes, edit{start: end, end: end}) {
 		b.WriteString(response[start:fix.start])
 		for ; start < fix.start; start++ {
 			d.origin = append(d.origin, start)
-		}
-		if fix.start < fix.end {
-			ends = append(ends, b.Len())
 		}
 		b.WriteString(fix.replacement)
 		d.origin = append(d.origin, slices.Repeat([]int{^fix.start}, len(fix.replacement))...)
 		start = fix.end
 	}
 	d.text = b.String()
-	for _, at := range slices.Backward(ends) {
-		d.fixArticle(at)
-	}
 	return d
+}
+
+// fixArticles suits each "a" or "an" to the words that were put in after it.
+func (d *draft) fixArticles() {
+	for i := len(d.origin) - 1; i > 0; i-- {
+		if i < len(d.origin) && d.origin[i] < 0 && d.origin[i-1] >= 0 {
+			d.fixArticle(i)
+		}
+	}
 }
 
 func (d *draft) replace(start, end int, replacement string) {
@@ -129,4 +131,5 @@ func (d *draft) blankCells(flaws []flaw, header bool) bool {
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-func hasWord(s string) bool { return strings.ContainsFunc(s, isWordRune) }
+// HasWord reports whether s holds a letter or a digit.
+func HasWord(s string) bool { return strings.ContainsFunc(s, isWordRune) }

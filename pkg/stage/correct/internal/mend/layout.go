@@ -92,7 +92,7 @@ func (b *block) widen(s string, done int) {
 	if start := lineStart(b.start); markup.MatchString(s[start:b.start]) {
 		b.start = start
 	}
-	if end := lineEnd(b.end); !hasWord(s[b.end:end]) {
+	if end := lineEnd(b.end); !HasWord(s[b.end:end]) {
 		b.end = end
 	}
 	// below is the next line that holds anything.

@@ -52,6 +52,30 @@ func Edits(response string, claims []record.Claim, spans []record.Span) []record
 			c.dropped = !c.mend(response)
 		}
 	}
+	return finish(response, index, all)
+}
+
+// Tidy returns another corrector's edits, each within one claim, with what a claim that they remove
+// would leave behind mended as Edits mends it.
+func Tidy(response string, claims []record.Claim, edits []record.Edit) []record.Edit {
+	index := text.NewIndex(response)
+	all := readClaims(index, claims, nil)
+	for i := range all {
+		c := &all[i]
+		var own []edit
+		for ; len(edits) > 0 && index.Byte(edits[0].End) <= c.end; edits = edits[1:] {
+			own = append(own, edit{max(c.start, index.Byte(edits[0].Start)), max(c.start, index.Byte(edits[0].End)), edits[0].Replacement})
+		}
+		if len(own) > 0 {
+			c.draft = newDraft(response, c.start, c.end, own)
+			c.dropped = !HasWord(c.draft.text)
+		}
+	}
+	return finish(response, index, all)
+}
+
+// finish tells what became of the claims as edits.
+func finish(response string, index text.Index, all []claim) []record.Edit {
 	var edits []edit
 	if slices.ContainsFunc(all, func(c claim) bool { return c.dropped }) {
 		edits = removeDropped(response, all)
@@ -115,6 +139,7 @@ const mostCuts = 8
 func (c *claim) mend(response string) bool {
 	fixes, unfixed := c.sortFlaws(response)
 	c.draft = newDraft(response, c.start, c.end, fixes)
+	c.draft.fixArticles()
 	if c.form == record.FormTableHeader || c.form == record.FormTableRow {
 		// The rows below need their header.
 		return c.draft.blankCells(unfixed, c.form == record.FormTableHeader) && len(c.flaws) > 0 || c.form == record.FormTableHeader
@@ -127,7 +152,7 @@ func (c *claim) mend(response string) bool {
 			return false
 		}
 	}
-	return hasWord(c.draft.text)
+	return HasWord(c.draft.text)
 }
 
 // sortFlaws returns the fixes that can be applied together, in order, and the flaws that are left.

@@ -94,7 +94,7 @@ func (d *draft) dropConnective(first bool) {
 	}
 	for _, connective := range connectives {
 		n := len(connective)
-		if n < len(d.text) && strings.EqualFold(d.text[:n], connective) && hasWord(d.text[n:]) && !strings.HasPrefix(d.text[n:], "far") {
+		if n < len(d.text) && strings.EqualFold(d.text[:n], connective) && HasWord(d.text[n:]) && !strings.HasPrefix(d.text[n:], "far") {
 			capital := d.text[0] != connective[0]
 			if d.replace(0, len(d.text)-len(strings.TrimLeft(d.text[n:], " ")), ""); capital {
 				d.capitalise(0)
