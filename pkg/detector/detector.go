@@ -107,50 +107,58 @@ func (p *Pool) judge(ctx context.Context, spec model.Spec) (*judge, error) {
 // Check sets the verdict, score, risk, coverage and spans of each record, and labels its claims.
 // What a record gets does not depend on the others.
 func (d *Detector) Check(ctx context.Context, records []*record.Record) error {
-	checks := make([]*check, len(records))
-	for i, r := range records {
-		checks[i] = d.newCheck(r)
-	}
-	return d.run(ctx, checks)
+	return d.run(ctx, len(records), func(i int) *check { return d.newCheck(records[i]) })
 }
 
 // Recheck sets Recheck for each record's corrected text, given that text's claims.
 // A supported claim that the correction left alone keeps its score, unless it leans on its neighbours.
 func (d *Detector) Recheck(ctx context.Context, records []*record.Record, claims func(string) []record.Claim) error {
-	checks := make([]*check, len(records))
+	again := make([]*record.Record, len(records))
 	for i, r := range records {
 		if r.Result.Corrected == nil {
 			return errors.New("there is no corrected text to check")
 		}
-		again := record.New(r.Event, r.Received)
-		again.Event.Response = *r.Result.Corrected
-		again.Result.Claims = claims(again.Event.Response)
-		checks[i] = d.newCheck(again)
-		checks[i].carryOver(r.Result.Claims)
+		again[i] = record.New(r.Event, r.Received)
+		again[i].Event.Response = *r.Result.Corrected
+		again[i].Result.Claims = claims(*r.Result.Corrected)
 	}
-	if err := d.run(ctx, checks); err != nil {
+	if err := d.run(ctx, len(records), func(i int) *check {
+		c := d.newCheck(again[i])
+		c.carryOver(records[i].Result.Claims)
+		return c
+	}); err != nil {
 		return err
 	}
 	for i, r := range records {
-		found := checks[i].result
+		found := &again[i].Result
 		r.Result.Recheck = &record.Recheck{Verdict: found.Verdict, Score: found.Score, Reason: found.Reason}
 	}
 	return nil
 }
 
-func (d *Detector) run(ctx context.Context, checks []*check) error {
+// run begins n checks in turn. One with no question for a model ends at once, while its text is still
+// in the CPU's cache, and holds no memory for the rest of the batch.
+func (d *Detector) run(ctx context.Context, n int, begin func(int) *check) error {
 	var english, foreign []question
-	for _, c := range checks {
+	var waiting []*check
+	for i := range n {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
+		c, asked := begin(i), len(english)+len(foreign)
 		c.scoreBySignals()
 		english, foreign = append(english, c.englishQuestions()...), append(foreign, c.foreignQuestions()...)
+		if len(english)+len(foreign) > asked {
+			waiting = append(waiting, c)
+			continue
+		}
+		c.scoreByModel()
+		c.conclude()
 	}
 	if err := errors.Join(d.english.ask(ctx, english), d.multilingual.ask(ctx, foreign)); err != nil {
 		return err
 	}
-	for _, c := range checks {
+	for _, c := range waiting {
 		c.scoreByModel()
 		c.conclude()
 	}

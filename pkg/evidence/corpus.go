@@ -41,7 +41,8 @@ type Corpus struct {
 	// index gives the last posting of each stem, and each posting links to the one before.
 	index    map[lex.Stem]postingList
 	postings []posting
-	// slots is Search's scratch: the position of each entry among the hits, plus one.
+	// hits and slots are Search's scratch: the candidates, and the position of each entry among them, plus one.
+	hits  []Hit
 	slots []int32
 }
 
@@ -95,8 +96,11 @@ func (r *Reader) Read(event *record.Event) *Corpus {
 	}
 	c.retrieved = len(c.sources) > 0
 	add := func(field, body string, read func(string) string) {
-		if !withheld(body) {
-			c.add(record.Evidence{Context: -1, Field: field}, body, r.document("", read(body)))
+		if withheld(body) {
+			return
+		}
+		if said := read(body); strings.TrimSpace(said) != "" {
+			c.add(record.Evidence{Context: -1, Field: field}, body, r.document("", said))
 		}
 	}
 	whole := func(body string) string { return body }
@@ -151,6 +155,7 @@ func (c *Corpus) add(place record.Evidence, body string, d *document) {
 		return
 	}
 	c.sources = append(c.sources, source{place: place, text: body, first: len(c.entries)})
+	c.entries = slices.Grow(c.entries, len(d.passages))
 	for _, p := range d.passages {
 		c.entries = append(c.entries, entry{p, len(c.sources) - 1})
 	}
@@ -159,7 +164,7 @@ func (c *Corpus) add(place record.Evidence, body string, d *document) {
 
 func (c *Corpus) buildIndex() {
 	c.index = make(map[lex.Stem]postingList, min(c.words/2, 1<<14))
-	c.postings = make([]posting, 1, c.words+1) // Posting 0 ends every list.
+	c.postings = make([]posting, 1, c.words*2/3+1) // Posting 0 ends every list.
 	c.slots = make([]int32, len(c.entries))
 	for i, e := range c.entries {
 		at := int32(i)

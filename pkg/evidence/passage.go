@@ -22,6 +22,7 @@ type Passage struct {
 	Key   int
 
 	start, end int
+	sketch     lex.Sketch
 	// compounds are the stems of neighbours that may be written as one word, as in "takeOut".
 	compounds []lex.Stem
 	// topic is what the passage is about without saying so: its heading, or what its pronoun stands for.
@@ -54,6 +55,14 @@ func (p *Passage) Quantities() []text.Quantity {
 	return p.quantities
 }
 
+// Find returns the position of the first word with the stem, or -1.
+func (p *Passage) Find(stem lex.Stem) int {
+	if !p.sketch.MayHave(stem) {
+		return -1
+	}
+	return lex.Find(p.Words, stem)
+}
+
 // About reports whether the passage concerns a word through its heading or a pronoun.
 func (p *Passage) About(stem lex.Stem) bool {
 	for _, s := range p.topic {
@@ -71,8 +80,43 @@ const longestPassage = 420
 type document struct {
 	passages []*Passage
 	words    int
-	// arena holds the words of all passages, so that a document costs few allocations.
-	arena []lex.Word
+	// Passages, their words and their topics are cut from these, so that a document costs few allocations.
+	passageRoom room[Passage]
+	wordRoom    room[lex.Word]
+	stemRoom    room[lex.Stem]
+}
+
+func newDocument(body string) *document {
+	const bytesInPassage = 100
+	passages := min(len(body)/bytesInPassage+1, 64)
+	d := &document{passages: make([]*Passage, 0, passages)}
+	d.passageRoom.free, d.passageRoom.step = make([]Passage, passages), passages/3
+	d.wordRoom.free, d.wordRoom.step = make([]lex.Word, min(lex.Estimate(body), 2048)), 8*passages
+	d.stemRoom.step = 4 * passages
+	return d
+}
+
+// room hands out pieces of larger allocations.
+type room[T any] struct {
+	free []T
+	// step is how much to allocate beyond what is asked for.
+	step int
+}
+
+// keep returns a copy of the items.
+func (r *room[T]) keep(items []T) []T {
+	kept := r.take(len(items))
+	copy(kept, items)
+	return kept
+}
+
+func (r *room[T]) take(n int) []T {
+	if len(r.free) < n {
+		r.free = make([]T, n+r.step)
+	}
+	taken := r.free[:n:n]
+	r.free = r.free[n:]
+	return taken
 }
 
 // lead is what a passage inherits from the text above it.
@@ -88,22 +132,19 @@ func (d *document) add(plain string, start, end int, from lead) *Passage {
 	var first *Passage
 	for at := 0; at < len(plain); {
 		size := lex.Cut(plain[at:], longestPassage)
-		p := &Passage{Text: plain[at : at+size], start: start, end: end, topic: from.topic, antecedent: from.antecedent}
-		if exact {
-			p.start, p.end = start+at, start+at+size
-		}
 		at += size
-		// Words are scanned apart from the arena's tail, as a word's class depends on those before it.
-		used := len(d.arena)
-		if cap(d.arena)-used < len(p.Text) {
-			d.arena, used = make([]lex.Word, 0, 2*longestPassage), 0
-		}
-		p.Words = lex.Append(d.arena[used:used], p.Text)
-		if len(p.Words) == 0 {
+		var scanned [64]lex.Word
+		words := lex.Append(scanned[:0], plain[at-size:at])
+		if len(words) == 0 {
 			continue
 		}
-		d.arena = d.arena[:used+len(p.Words)]
-		p.compounds = compounds(p.Text, p.Words, "-")
+		p := &d.passageRoom.take(1)[0]
+		p.Text, p.Words, p.sketch = plain[at-size:at], d.wordRoom.keep(words), lex.SketchOf(words)
+		p.start, p.end, p.topic, p.antecedent = start, end, from.topic, from.antecedent
+		if exact {
+			p.start, p.end = start+at-size, start+at
+		}
+		p.compounds = compounds(p.Text, p.Words, '-')
 		d.passages, d.words = append(d.passages, p), d.words+len(p.Words)
 		if first == nil {
 			first = p
@@ -115,15 +156,15 @@ func (d *document) add(plain string, start, end int, from lead) *Passage {
 // addRow adds a table's row. Its first cell says what it is about.
 func (d *document) addRow(label string, header, cells []string, start, end int, from lead) {
 	if p := d.add(label+Row(header, cells), start, end, from); p != nil && len(header) > 0 && len(cells) > 0 && header[0] != "" {
-		p.subject = lead{}.under(0, lex.Append(nil, cells[0])).topic
+		p.subject = d.under(lead{}, 0, lex.Append(nil, cells[0])).topic
 	}
 }
 
 // compounds returns the stems of the neighbouring words that have joiner between them, written as one.
-func compounds(plain string, words []lex.Word, joiner string) []lex.Stem {
+func compounds(plain string, words []lex.Word, joiner byte) []lex.Stem {
 	var stems []lex.Stem
 	for i := 1; i < len(words); i++ {
-		if a, b := words[i-1], words[i]; plain[a.End:b.Start] == joiner && !a.Is(lex.Digits) && !b.Is(lex.Digits) {
+		if a, b := words[i-1], words[i]; b.Start == a.End+1 && plain[a.End] == joiner && !a.Is(lex.Digits) && !b.Is(lex.Digits) {
 			stems = append(stems, lex.StemOf(a.In(plain)+b.In(plain)))
 		}
 	}
@@ -133,8 +174,8 @@ func compounds(plain string, words []lex.Word, joiner string) []lex.Stem {
 // mostTopicWords bounds what one heading can add to every passage below it.
 const mostTopicWords = 12
 
-// under returns the lead of the passages that follow the one at index, which is about words.
-func (l lead) under(index int, words []lex.Word) lead {
+// under returns the lead of the passages that follow the one at index, which is about words and stands under l.
+func (d *document) under(l lead, index int, words []lex.Word) lead {
 	topic := make([]lex.Stem, 0, mostTopicWords)
 	for _, w := range words {
 		if w.Content() && len(topic) < mostTopicWords {
@@ -142,11 +183,14 @@ func (l lead) under(index int, words []lex.Word) lead {
 		}
 	}
 	topic = append(topic, l.topic[:min(len(l.topic), mostTopicWords-len(topic))]...)
-	return lead{topic, index}
+	return lead{d.stemRoom.keep(topic), index}
 }
 
 // tidy undoes what layout did to a sentence: markdown, wrapped lines, words broken at a line's end, ligatures.
 func tidy(s string) string {
+	if isTidy(s) {
+		return s
+	}
 	if strings.ContainsAny(s, "*_`[\\") {
 		s = keepLinks(s, text.Plain(s))
 	}
@@ -157,6 +201,19 @@ func tidy(s string) string {
 		s = norm.NFKC.String(s)
 	}
 	return s
+}
+
+// untidy is true of the bytes that start whatever tidy changes, but for a double space.
+// 0xC2 starts the soft hyphen and the no-break space, and 0xEF the ligatures.
+var untidy = [256]bool{'*': true, '_': true, '`': true, '[': true, '\\': true, '\n': true, '\t': true, 0xC2: true, 0xEF: true}
+
+func isTidy(s string) bool {
+	for i := range len(s) {
+		if untidy[s[i]] {
+			return false
+		}
+	}
+	return !strings.Contains(s, "  ")
 }
 
 // keepLinks prefers the marked-up sentence where dropping the markup would drop a link's target.

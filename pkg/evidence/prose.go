@@ -13,10 +13,10 @@ import (
 
 // parse cuts a context into passages, whether it is prose, a table, structured data or a mix.
 func parse(title, body string) *document {
-	d := &document{}
+	d := newDocument(body)
 	top := lead{antecedent: -1}
 	if p := d.add(tidy(title), 0, 0, top); p != nil {
-		top = top.under(0, p.Words)
+		top = d.under(top, 0, p.Words)
 	}
 	if d.addDelimited(body, top) {
 		return d
@@ -58,11 +58,11 @@ func (d *document) addProse(body string, offset int, top lead, read func(string)
 		switch {
 		case p == nil:
 		case s.Form == record.FormHeading || strings.HasSuffix(plain, ":"):
-			section, subject = top.under(index, p.Words), lead{antecedent: -1}
+			section, subject = d.under(top, index, p.Words), lead{antecedent: -1}
 		case lex.Refers(p.Words) && subject.antecedent >= 0:
 			p.topic, p.subject, p.antecedent = subject.topic, subject.topic, subject.antecedent
 		default:
-			subject = section.under(index, subjectOf(p.Words))
+			subject = d.under(section, index, subjectOf(p.Words))
 		}
 	}
 }
@@ -118,6 +118,9 @@ func (d *document) addDelimited(body string, top lead) bool {
 	first, rest, _ := strings.Cut(strings.TrimSpace(body), "\n")
 	if rest == "" || strings.ContainsAny(first, "{[|") {
 		return false
+	}
+	if strings.HasPrefix(body, first) && strings.HasSuffix(first, ".") && !strings.Contains(first, `"`) {
+		return false // No column's name ends a sentence.
 	}
 	for _, delimiter := range "\t,;" {
 		if !strings.ContainsRune(first, delimiter) {

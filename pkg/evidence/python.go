@@ -18,10 +18,17 @@ type pythonLiteral struct {
 
 var pythonConstants = [][2]string{{"True", "true"}, {"False", "false"}, {"None", "null"}}
 
+// translated is true of the bytes that translate must see.
+var translated = [256]bool{'"': true, '\'': true, '\\': true, 'T': true, 'F': true, 'N': true}
+
 func (p *pythonLiteral) Read(out []byte) (int, error) {
 	n := 0
 	for ; n < len(out) && p.at < len(p.source); n, p.at = n+1, p.at+1 {
 		if p.pending == "" {
+			if c := p.source[p.at]; !translated[c] {
+				out[n] = c
+				continue
+			}
 			p.pending = p.translate(p.source[p.at:])
 		}
 		out[n], p.pending = p.pending[0], p.pending[1:]

@@ -23,18 +23,22 @@ type Query struct {
 	Term []Terms
 	All  Terms
 
+	words      []lex.Word
 	stems      []lex.Stem
+	sketch     lex.Sketch
 	weights    []float32
+	total      float32
 	quantities []text.Quantity
 	// valueTerms gives the words of each of quantities, which a passage also has if it holds that value in another form.
 	valueTerms []Terms
-	// hints are words around the claim. They only break ties.
-	hints []lex.Stem
+	// hints are words around the claim. They only break ties. Telling are those that the corpus has and the claim lacks.
+	hints, telling []lex.Stem
 }
 
 // Query prepares a search for a claim of at most MostTerms distinct content words.
 func (c *Corpus) Query(words []lex.Word, quantities []text.Quantity, hints []lex.Stem) Query {
-	q := Query{Term: make([]Terms, len(words)), quantities: quantities, valueTerms: make([]Terms, len(quantities)), hints: hints}
+	q := Query{words: words, Term: make([]Terms, len(words)), quantities: quantities, valueTerms: make([]Terms, len(quantities)), hints: hints}
+	q.stems, q.weights, q.sketch = make([]lex.Stem, 0, len(words)), make([]float32, 0, len(words)), lex.SketchOf(words)
 	for i, w := range words {
 		if !w.Content() {
 			continue
@@ -52,12 +56,17 @@ func (c *Corpus) Query(words []lex.Word, quantities []text.Quantity, hints []lex
 			}
 		}
 	}
+	q.total = q.weight(q.All)
+	q.telling = slices.DeleteFunc(slices.Clone(hints), func(hint lex.Stem) bool { return q.term(hint) != 0 || c.Count(hint) == 0 })
 	return q
 }
 
 // weigh makes a word count for more where few passages hold it, and where it is a name or a number.
 func (c *Corpus) weigh(w lex.Word, position int) float32 {
-	weight := 1 / (1 + 0.4*math.Log(float64(max(c.Count(w.Stem), 1))))
+	weight := 1.0
+	if count := c.Count(w.Stem); count > 1 {
+		weight = 1 / (1 + 0.4*math.Log(float64(count)))
+	}
 	if w.Is(lex.Digits) || w.Is(lex.Capital) && position > 0 {
 		weight *= 1.25
 	}
@@ -69,7 +78,7 @@ func (q *Query) Share(terms Terms) float32 {
 	if q.All == 0 {
 		return 0
 	}
-	return q.weight(terms&q.All) / q.weight(q.All)
+	return q.weight(terms&q.All) / q.total
 }
 
 func (q *Query) weight(terms Terms) float32 {
@@ -80,7 +89,15 @@ func (q *Query) weight(terms Terms) float32 {
 	return sum
 }
 
+// Has reports whether any word of the claim has the stem.
+func (q *Query) Has(stem lex.Stem) bool {
+	return q.sketch.MayHave(stem) && lex.Find(q.words, stem) >= 0
+}
+
 func (q *Query) term(stem lex.Stem) Terms {
+	if !q.sketch.MayHave(stem) {
+		return 0
+	}
 	if at := slices.Index(q.stems, stem); at >= 0 {
 		return 1 << at
 	}
@@ -131,11 +148,12 @@ func (c *Corpus) Search(q *Query) []Hit {
 	if c.words > smallCorpus {
 		hits = c.nearStrongHits(hits)
 	}
-	return hits[:min(len(hits), mostHits)]
+	c.hits = hits[:0]
+	return slices.Clone(hits[:min(len(hits), mostHits)])
 }
 
 func (c *Corpus) candidates(q *Query) []Hit {
-	hits := make([]Hit, 0, min(len(c.entries), mostHits))
+	hits := slices.Grow(c.hits, min(len(c.entries), mostHits))
 	var common Terms
 	for i, stem := range q.stems {
 		if c.Count(stem) > commonPostings {
@@ -180,8 +198,8 @@ func (c *Corpus) hit(at int) Hit {
 }
 
 func (c *Corpus) score(q *Query, hit *Hit) {
-	for i, claimed := range q.quantities {
-		if hit.Own&q.valueTerms[i] != q.valueTerms[i] && slices.ContainsFunc(hit.Quantities(), claimed.Agrees) {
+	for i := range q.quantities {
+		if hit.Own&q.valueTerms[i] != q.valueTerms[i] && q.quantities[i].BackedBy(hit.Quantities()) {
 			hit.Own |= q.valueTerms[i]
 		}
 	}
@@ -195,8 +213,8 @@ func (c *Corpus) score(q *Query, hit *Hit) {
 		hit.Score /= 2
 	}
 	hinted := 0
-	for _, hint := range q.hints {
-		if hinted < 4 && q.term(hint) == 0 && c.Count(hint) > 0 && (hit.About(hint) || lex.Find(hit.Words, hint) >= 0) {
+	for _, hint := range q.telling {
+		if hinted < 4 && (hit.About(hint) || hit.Find(hint) >= 0) {
 			hinted++
 		}
 	}

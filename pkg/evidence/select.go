@@ -21,7 +21,7 @@ const (
 // Select picks about budget words of evidence from a query's hits, the most telling first:
 // the best passage, then those that cover the claim's remaining words.
 func (c *Corpus) Select(q *Query, hits []Hit, budget int) []Hit {
-	s := selection{corpus: c, query: q, left: budget}
+	s := selection{corpus: c, query: q, left: budget, chosen: make([]Hit, 0, 6)}
 	for {
 		best, bestGain := -1, float32(0)
 		for i, hit := range hits {

@@ -1,12 +1,13 @@
 package evidence
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"unicode"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"plumbline/pkg/internal/lex"
@@ -33,15 +34,14 @@ func structuredValues(body string) []structured {
 			at++
 			continue
 		}
-		var value json.RawMessage
-		err := json.NewDecoder(&pythonLiteral{source: body[at:]}).Decode(&value)
-		var syntax *json.SyntaxError
+		value, err := jsontext.NewDecoder(&pythonLiteral{source: body[at:]}, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)).ReadValue()
+		syntax, broken := errors.AsType[*jsontext.SyntacticError](err)
 		switch {
 		case err == nil:
 			found = append(found, structured{at, string(value)})
 			at += len(value)
-		case errors.As(err, &syntax):
-			at += max(int(syntax.Offset)-1, 1)
+		case broken && !errors.Is(err, io.ErrUnexpectedEOF):
+			at += max(int(syntax.ByteOffset), 1)
 		default:
 			return found // It was cut off, and is read as prose.
 		}
@@ -117,7 +117,7 @@ func (w walker) addChildren(value gjson.Result, at path, from lead) {
 		w.walk(child, next, from)
 		if !named && len(w.passages) == index+1 && w.passages[index].Value == Scalar {
 			p := w.passages[index]
-			from, named = from.under(index, p.Words[p.Key:]), true
+			from, named = w.under(from, index, p.Words[p.Key:]), true
 		}
 		return true
 	})
@@ -137,7 +137,7 @@ func (w walker) addField(value gjson.Result, at path, from lead) {
 		p.Key++
 	}
 	p.Value = kind
-	p.compounds = append(p.compounds, compounds(p.Text, p.Words[:p.Key], " ")...)
+	p.compounds = append(p.compounds, compounds(p.Text, p.Words[:p.Key], ' ')...)
 }
 
 // addRecord adds a small flat object or list as one passage, so that its values stay together.
@@ -168,7 +168,7 @@ func (w walker) addRecord(value gjson.Result, at path, from lead) bool {
 var escapes = strings.NewReplacer(`\\`, `\\`, `\n`, " \n", `\r`, "  ", `\t`, "  ")
 
 func (w walker) addString(value gjson.Result, at path, from lead) {
-	from = from.under(from.antecedent, lex.Append(nil, at.key))
+	from = w.under(from, from.antecedent, lex.Append(nil, at.key))
 	w.addProse(escapes.Replace(value.Raw[1:len(value.Raw)-1]), w.offset+value.Index+1, from, func(raw string) string {
 		if strings.Contains(raw, `\`) {
 			raw = gjson.Parse(`"` + strings.ReplaceAll(raw, "\n", " ") + `"`).Str
@@ -197,6 +197,7 @@ func scalar(value gjson.Result) (string, Value) {
 // A hump after a single small letter, as in "WiFi" and "iPhone", is part of the word.
 func keyWords(key string) string {
 	var b strings.Builder
+	b.Grow(min(len(key), longestKey) + 2)
 	small := 0
 	for _, r := range key[:lex.Cut(key, longestKey)] {
 		if r == '_' {

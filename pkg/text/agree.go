@@ -24,7 +24,19 @@ const (
 // after conversion, when q is a fair rounding, when source lies within q's hedge, or when q is a less
 // specific date. A bare number agrees with the same number with any unit. Equal values agree whatever
 // their hedges, as "under 8 kg is allowed" and "over 8 kg is refused" say the same.
-func (q Quantity) Agrees(source Quantity) bool {
+func (q Quantity) Agrees(source Quantity) bool { return q.agrees(&source) }
+
+// BackedBy reports whether q agrees with any of the sources.
+func (q *Quantity) BackedBy(sources []Quantity) bool {
+	for i := range sources {
+		if q.agrees(&sources[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+func (q *Quantity) agrees(source *Quantity) bool {
 	switch {
 	case q.Kind == Identifier && source.Kind == Identifier:
 		return q.ID == source.ID || strings.HasPrefix(source.ID, q.ID) && at(source.ID, len(q.ID)) == '.'
@@ -33,7 +45,7 @@ func (q Quantity) Agrees(source Quantity) bool {
 	case source.Kind == Identifier:
 		return q.Kind == Number && source.other != 0 && source.other == q.Value
 	case q.Kind == Clock || source.Kind == Clock:
-		return clocksAgree(&q, &source)
+		return clocksAgree(q, source)
 	case q.onCalendar() && source.onCalendar():
 		return q.daysAgree(source.Value, source.Kind) || source.other != 0 && q.daysAgree(source.other, source.Kind)
 	case source.Kind == Date:
@@ -44,7 +56,7 @@ func (q Quantity) Agrees(source Quantity) bool {
 	case q.Kind == Year || source.Kind == Year || q.Kind == Ordinal || source.Kind == Ordinal:
 		return q.Value == source.Value && (q.unit == nil && source.unit == nil || q.Kind == Year || source.Kind == Year)
 	}
-	return amountsAgree(&q, &source)
+	return amountsAgree(q, source)
 }
 
 func (q *Quantity) onCalendar() bool { return q.Kind >= Date && q.Kind <= Month }

@@ -25,13 +25,33 @@ type cutter struct {
 func (p *splitter) cutBlock() {
 	c := cutter{splitter: p, text: p.s[:p.block.End], start: p.block.Start, first: len(p.out)}
 	for i := c.start; i < len(c.text); {
-		if b := c.text[i]; isAlnum(b) || b == ',' || b == ' ' && !c.marker.found() {
-			i++
-			continue
+		if i = skipInert(c.text, i, c.marker.found()); i < len(c.text) {
+			i = c.step(i)
 		}
-		i = c.step(i)
 	}
 	c.cut(len(c.text))
+}
+
+// inertInProse and inertInList are true of the bytes that step would pass over. In a list, a space may lead to the next item.
+var inertInProse, inertInList = inert(", "), inert(",")
+
+func inert(marks string) *[256]bool {
+	var table [256]bool
+	for c := range table {
+		table[c] = isAlnum(byte(c)) || strings.IndexByte(marks, byte(c)) >= 0
+	}
+	return &table
+}
+
+func skipInert(s string, i int, inList bool) int {
+	table := inertInProse
+	if inList {
+		table = inertInList
+	}
+	for i < len(s) && table[s[i]] {
+		i++
+	}
+	return i
 }
 
 // cut ends the current sentence at end. Marks with no word join the sentence before them.

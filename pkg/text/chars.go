@@ -12,7 +12,7 @@ import (
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
 func isLower(c byte) bool  { return 'a' <= c && c <= 'z' }
 func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
-func isLetter(c byte) bool { return isLower(c) || isUpper(c) }
+func isLetter(c byte) bool { return c|0x20-'a' < 26 }
 func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
 
 // at returns s[i], or 0 outside s.
@@ -88,6 +88,10 @@ const longestWord = 32
 func wordAt(s string, i int) string {
 	end := i
 	for end < len(s) && end-i < longestWord {
+		if isLetter(s[end]) {
+			end++
+			continue
+		}
 		r, n := runeAt(s, end)
 		if !unicode.IsLetter(r) {
 			break
@@ -105,6 +109,10 @@ func wordBefore(s string, i int) string {
 	i = max(i, 0)
 	start := i
 	for i-start < longestWord {
+		if start > 0 && isLetter(s[start-1]) {
+			start--
+			continue
+		}
 		r, n := runeBefore(s, start)
 		if !unicode.IsLetter(r) {
 			break
@@ -125,7 +133,10 @@ func within(s string, i, limit int, sub string) int {
 
 // hasPrefixFold reports whether s holds prefix at i, in any case.
 func hasPrefixFold(s string, i int, prefix string) bool {
-	return i+len(prefix) <= len(s) && strings.EqualFold(s[i:i+len(prefix)], prefix)
+	if i+len(prefix) > len(s) || prefix != "" && s[i]|prefix[0] < utf8.RuneSelf && s[i]|0x20 != prefix[0]|0x20 {
+		return false
+	}
+	return strings.EqualFold(s[i:i+len(prefix)], prefix)
 }
 
 // lookup finds word, in any ASCII case, in a table of lower-case keys without allocating.
@@ -144,18 +155,40 @@ func lookup[V any](table map[string]V, word string) (value V, ok bool) {
 	return value, ok
 }
 
-// wordSet is a set of lower-case words.
-type wordSet map[string]struct{}
+// shapes has a bit for the length of each word of a table, by the word's first and last byte in any ASCII case.
+// It spares nearly every word of a text a look-up in that table.
+type shapes [32][32]uint32
 
-func newWordSet(words string) wordSet {
-	set := wordSet{}
-	for word := range strings.FieldsSeq(words) {
-		set[word] = struct{}{}
+func shapesOf[V any](table map[string]V) *shapes {
+	var known shapes
+	for word := range table {
+		known[word[0]%32][word[len(word)-1]%32] |= 1 << (len(word) % 32)
 	}
-	return set
+	return &known
+}
+
+func (known *shapes) fit(word string) bool {
+	return word != "" && known[word[0]%32][word[len(word)-1]%32]>>(len(word)%32)&1 != 0
+}
+
+// wordSet is a set of lower-case words.
+type wordSet struct {
+	words  map[string]struct{}
+	shapes *shapes
+}
+
+func newWordSet(list string) wordSet {
+	words := map[string]struct{}{}
+	for word := range strings.FieldsSeq(list) {
+		words[word] = struct{}{}
+	}
+	return wordSet{words, shapesOf(words)}
 }
 
 func (set wordSet) has(word string) bool {
-	_, ok := lookup(set, word)
+	if !set.shapes.fit(word) {
+		return false
+	}
+	_, ok := lookup(set.words, word)
 	return ok
 }

@@ -49,7 +49,7 @@ func Citations(s string) []Citation {
 			for isLetter(at(s, next)) {
 				next++
 			}
-			if mayBeKeyword(s[i:next]) {
+			if keywordShapes.fit(s[i:next]) {
 				citation = inlineCitation(s, i)
 			}
 		}

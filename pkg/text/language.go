@@ -58,6 +58,8 @@ var linkingWords = newWordSet("de di du da del con au al alla en à")
 // languagesOf maps a word to a bit for each list of commonWords that holds it.
 var languagesOf = indexCommonWords()
 
+var commonShapes = shapesOf(languagesOf)
+
 func indexCommonWords() map[string]uint32 {
 	table := map[string]uint32{}
 	for i, list := range commonWords {
@@ -117,11 +119,16 @@ func (t *tally) read(s string) {
 	for i := 0; i < len(s); {
 		r, n := runeAt(s, i)
 		switch {
+		case r == ' ':
 		case !unicode.IsLetter(r):
-			opening = opening || strings.ContainsRune(".!?\n", r)
+			opening = opening || r == '.' || r == '!' || r == '?' || r == '\n'
 		case r < utf8.RuneSelf || unicode.Is(unicode.Latin, r):
 			n = latinWordEnd(s, i) - i
-			if link := urlEnd(s, i); link > i {
+			link := i
+			if at(s, i+n) != ' ' {
+				link = urlEnd(s, i)
+			}
+			if link > i {
 				n = link - i
 			} else {
 				t.word(s, i, i+n, opening)
@@ -141,8 +148,11 @@ func (t *tally) read(s string) {
 
 func latinWordEnd(s string, i int) int {
 	for {
+		for i < len(s) && isLetter(s[i]) {
+			i++
+		}
 		r, n := runeAt(s, i)
-		if !isLetter(at(s, i)) && (r < utf8.RuneSelf || !unicode.Is(unicode.Latin, r)) {
+		if r < utf8.RuneSelf || !unicode.Is(unicode.Latin, r) {
 			return i
 		}
 		i += n
@@ -158,6 +168,9 @@ func (t *tally) word(s string, start, end int, opening bool) {
 		if utf8.RuneCountInString(word) < len(word) {
 			t.accented++
 		}
+	}
+	if !commonShapes.fit(word) {
+		return
 	}
 	before, after := at(s, start-1), at(s, end)
 	// Keys, units, options and the parts of host names are not running text.

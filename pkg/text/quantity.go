@@ -226,7 +226,7 @@ func (sc *scanner) word(i int) int {
 // keyword reads the quantity that the word in [i, end) opens, if any, and returns where to go on.
 func (sc *scanner) keyword(i, end int) int {
 	s := sc.s
-	if !mayBeKeyword(s[i:end]) {
+	if !keywordShapes.fit(s[i:end]) {
 		return end
 	}
 	key, ok := lookup(keywords, s[i:end])

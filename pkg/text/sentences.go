@@ -53,7 +53,7 @@ func split(s string, source bool) []Sentence {
 // start of the next one.
 func lineAt(s string, i int) (start, end, next int) {
 	end, next = len(s), len(s)
-	if n := strings.IndexAny(s[i:], "\n\r"); n >= 0 {
+	if n := lineBreak(s[i:]); n >= 0 {
 		end, next = i+n, i+n+1
 		if s[end] == '\r' && at(s, next) == '\n' {
 			next++
@@ -64,6 +64,20 @@ func lineAt(s string, i int) (start, end, next int) {
 		start = skipSpace(s[:end], start+1)
 	}
 	return start, end, next
+}
+
+// lineBreak returns the offset of the first \n or \r, or -1. It searches a stretch at a time,
+// so that a text with only one of the two is not read to its end for each line.
+func lineBreak(s string) int {
+	const stretch = 512
+	for from := 0; from < len(s); from += stretch {
+		part := s[from:min(from+stretch, len(s))]
+		// As a uint, -1 is the greatest.
+		if n := int(min(uint(strings.IndexByte(part, '\n')), uint(strings.IndexByte(part, '\r')))); n >= 0 {
+			return from + n
+		}
+	}
+	return -1
 }
 
 // line reads the line at i, or the whole code block that it opens, and returns where to go on.

@@ -54,24 +54,13 @@ func indexKeywords() map[string]keyword {
 			table[spelling] = keyword{weekdayWord, i + 1}
 		}
 	}
-	for word := range sourceWords {
+	for word := range sourceWords.words {
 		table[word] = keyword{class: sourceWord}
 	}
 	return table
 }
 
-// keywordLengths holds, for each first and last letter, a bit for each length that a keyword has.
-// It spares nearly every word of a text a look-up in keywords.
-var keywordLengths = func() (lengths [32][32]uint32) {
-	for word := range keywords {
-		lengths[word[0]%32][word[len(word)-1]%32] |= 1 << len(word)
-	}
-	return lengths
-}()
-
-func mayBeKeyword(word string) bool {
-	return keywordLengths[word[0]%32][word[len(word)-1]%32]>>len(word)&1 != 0
-}
+var keywordShapes = shapesOf(keywords)
 
 // keywordAt returns the keyword at i and its end. The class is 0 for any other word.
 func keywordAt(s string, i int) (keyword, int) {

@@ -61,7 +61,7 @@ func (w writer) draw(kind string) string {
 	return w.pick(vocabulary[kind])
 }
 
-// Made-up names are the rare words of real text: there are more of them than a cache of words can hold.
+// Made-up names stand for the rare words of real text. There are about 40,000.
 var (
 	openings    = strings.Fields("Al Bar Cal Dor El Fen Gar Hal Is Jor Kel Lor Mar Nor Os Pen Quin Ros Sel Tor Ul Ver Wen Yar Zel Bram Cor Dun Est Fal")
 	middles     = strings.Fields("a e i o u an en in on ar er or al el il am em ad ed id av ev ab eb ag ig ak ok at et")

@@ -1,6 +1,7 @@
 package lex
 
 import (
+	"hash/maphash"
 	"strings"
 	"sync/atomic"
 	"unicode"
@@ -13,36 +14,40 @@ import (
 
 // entry is all that is known of a word as written.
 type entry struct {
-	written string
-	stem    Stem
-	class   Class
+	stem  Stem
+	class Class
 }
 
-func (e *entry) isFunction() bool { return e.class&Function != 0 }
+func (e entry) isFunction() bool { return e.class&Function != 0 }
 
 // seen remembers recent words, one for each slot, because stemming costs a hundred times more than a look-up.
-var seen [1 << 16]atomic.Pointer[entry]
+// A slot holds an entry, and that entry XOR the word's hash. It needs no lock, because the halves of two
+// different writes are no likelier to match than two hashes are. The seed is secret, so that no one can make them.
+var (
+	seen [1 << 17]struct{ entry, check atomic.Uint64 }
+	seed = maphash.MakeSeed()
+)
 
-// longestRemembered keeps hashes and encoded blobs from holding memory in seen.
-const longestRemembered = 40
+// longestStemmed keeps the stemmer from hashes and encoded blobs.
+const longestStemmed = 40
 
 // StemOf returns the stem of one word.
 func StemOf(word string) Stem { return lookUp(word).stem }
 
-func lookUp(written string) *entry {
-	slot := &seen[xxhash.Sum64String(written)%uint64(len(seen))]
-	if e := slot.Load(); e != nil && e.written == written {
-		return e
+func lookUp(written string) entry {
+	hash := maphash.String(seed, written)
+	slot := &seen[hash%uint64(len(seen))]
+	if packed := slot.entry.Load(); packed^slot.check.Load() == hash {
+		return entry{Stem(packed >> 16), Class(packed)}
 	}
 	e := analyse(written)
-	if len(written) <= longestRemembered {
-		e.written = strings.Clone(written)
-		slot.Store(e)
-	}
+	packed := uint64(e.stem)<<16 | uint64(e.class)
+	slot.entry.Store(packed)
+	slot.check.Store(packed ^ hash)
 	return e
 }
 
-func analyse(written string) *entry {
+func analyse(written string) entry {
 	if !strings.ContainsAny(written, "0123456789") {
 		written = strings.ReplaceAll(written, ".", "")
 	}
@@ -65,13 +70,13 @@ func analyse(written string) *entry {
 	case strings.ContainsAny(word, "0123456789"):
 		class |= Digits
 		word = strings.TrimSuffix(strings.ReplaceAll(word, ",", ""), ".0")
-	case class&Function == 0 && len(word) <= longestRemembered:
+	case class&Function == 0 && len(word) <= longestStemmed:
 		var inflected bool
 		if word, inflected = root(word); inflected && !strings.ContainsAny(written, "'’") {
 			class |= Inflected
 		}
 	}
-	return &entry{stem: Stem(xxhash.Sum64String(word) >> 32), class: class}
+	return entry{stem: Stem(xxhash.Sum64String(word) >> 32), class: class}
 }
 
 // root stems a content word, and reports whether its ending could be that of a finite verb.

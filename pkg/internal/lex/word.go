@@ -57,11 +57,21 @@ func (w Word) In(text string) string { return text[w.Start:w.End] }
 // negatorReach is how many content words a negator governs, unless the clause turns first.
 const negatorReach = 6
 
+// Estimate is a little more than the number of words in most texts of this length.
+func Estimate(text string) int { return len(text)/5 + 2 }
+
 // Append adds the words of text to dst.
 func Append(dst []Word, text string) []Word {
+	if dst == nil {
+		dst = make([]Word, 0, Estimate(text))
+	}
 	var clause uint16
 	reach := 0
 	for i := 0; i < len(text); {
+		if text[i] == ' ' {
+			i++
+			continue
+		}
 		r, size := decode(text, i)
 		if !isWordRune(r) {
 			clause, reach = punctuate(text, i, r, clause, reach)
@@ -78,7 +88,9 @@ func Append(dst []Word, text string) []Word {
 			clause++
 		}
 		w.Clause = clause
-		w.Class, reach = negate(w, dst, reach)
+		if reach > 0 || w.Is(Negator) {
+			w.Class, reach = negate(w, dst, reach)
+		}
 		dst = append(dst, w)
 		i = end
 	}
@@ -91,14 +103,12 @@ func numbered(rest string) bool {
 	return ok && rest != "" && rest[0] >= '0' && rest[0] <= '9'
 }
 
-// negate marks w if a negator reaches it, and returns the reach that is left.
+// negate takes a negator or a word in its reach, and returns the word's class and the reach that is left.
 func negate(w Word, before []Word, reach int) (Class, int) {
 	switch {
 	case w.Is(Negator):
 		return w.Class, negatorReach
 	case w.Is(Turn):
-		return w.Class, 0
-	case reach == 0:
 		return w.Class, 0
 	}
 	// "Not only" negates nothing, and a clause with its own subject or verb starts afresh.
@@ -134,17 +144,21 @@ func wordEnd(text string, start int, first rune, size int) int {
 	if isIdeograph(first) {
 		return i
 	}
-	digits := unicode.IsDigit(first)
-	for i < len(text) {
+	for {
+		for i < len(text) && alphanumeric[text[i]] {
+			i++
+		}
+		if i == len(text) || text[i] == ' ' {
+			return i
+		}
 		r, n := decode(text, i)
 		if !isWordRune(r) || isIdeograph(r) {
-			if i+n >= len(text) || !joins(text[start:i], r, text[i+n:], digits) {
-				break
+			if i+n >= len(text) || !joins(text[start:i], r, text[i+n:], unicode.IsDigit(first)) {
+				return i
 			}
 		}
 		i += n
 	}
-	return i
 }
 
 // joins reports whether the mark r stands inside a word: "don't", "1,200.50", "U.S" and "Wi-Fi" are one word each.
@@ -172,41 +186,25 @@ func decode(text string, i int) (rune, int) {
 	return utf8.DecodeRuneInString(text[i:])
 }
 
+// alphanumeric is true of the ASCII letters and digits.
+var alphanumeric = func() (table [256]bool) {
+	for c := range rune(utf8.RuneSelf) {
+		table[c] = unicode.IsLetter(c) || unicode.IsDigit(c)
+	}
+	return table
+}()
+
 func isWordRune(r rune) bool {
 	if r < utf8.RuneSelf {
-		return r|0x20 >= 'a' && r|0x20 <= 'z' || r >= '0' && r <= '9'
+		return alphanumeric[byte(r)]
 	}
+	return isWideWordRune(r)
+}
+
+func isWideWordRune(r rune) bool {
 	return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.In(r, unicode.Mn, unicode.Mc) && !unicode.Is(unicode.Variation_Selector, r)
 }
 
 func isIdeograph(r rune) bool {
 	return r >= 0x2E80 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
-}
-
-// Set is a set of stems.
-type Set map[Stem]struct{}
-
-// NewSet returns the stems of the words in list.
-func NewSet(list string) Set {
-	set := Set{}
-	for _, w := range Append(nil, list) {
-		set[w.Stem] = struct{}{}
-	}
-	return set
-}
-
-// Has reports whether the word's stem is in the set.
-func (s Set) Has(w Word) bool {
-	_, ok := s[w.Stem]
-	return ok
-}
-
-// Find returns the position of the first word with the stem, or -1.
-func Find(words []Word, stem Stem) int {
-	for i := range words {
-		if words[i].Stem == stem {
-			return i
-		}
-	}
-	return -1
 }

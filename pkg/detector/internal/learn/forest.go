@@ -24,21 +24,47 @@ type Forest struct {
 
 // Logit returns the log-odds that a row is positive.
 func (f *Forest) Logit(row []float32) float32 {
-	sum := f.Bias
-	inner := 1<<f.Depth - 1
-	for at, leaves := 0, 0; at < len(f.Cut); at, leaves = at+inner, leaves+inner+1 {
-		features, cuts := f.Feature[at:at+inner], f.Cut[at:at+inner]
+	var values [math.MaxUint8 + 1]float32
+	copy(values[:], row)
+	sum, inner := f.Bias, 1<<f.Depth-1
+	features, cuts, leaves := f.Feature, f.Cut, f.Leaf
+	// Each step down a tree waits for the last, so four trees are walked side by side.
+	// Their leaves are added in order, as another order would round differently.
+	for len(cuts) >= 4*inner {
+		a, b, c, d := descend(&values, features, cuts, inner)
+		sum = sum + leaves[a-inner] + leaves[b+1] + leaves[c+inner+2] + leaves[d+2*inner+3]
+		features, cuts, leaves = features[4*inner:], cuts[4*inner:], leaves[4*inner+4:]
+	}
+	for len(cuts) > 0 {
 		node := 0
 		for node < inner {
-			right := 0
-			if row[features[node]] > cuts[node] {
-				right = 1
-			}
-			node = 2*node + 1 + right
+			node = child(node, values[features[node]], cuts[node])
 		}
-		sum += f.Leaf[leaves+node-inner]
+		sum += leaves[node-inner]
+		features, cuts, leaves = features[inner:], cuts[inner:], leaves[inner+1:]
 	}
 	return sum
+}
+
+// descend returns the node at which a row leaves each of the first four trees.
+func descend(row *[math.MaxUint8 + 1]float32, features []uint8, cuts []float32, inner int) (a, b, c, d int) {
+	features = features[:len(cuts)]
+	for a < inner {
+		atB, atC, atD := b+inner, c+2*inner, d+3*inner
+		a = child(a, row[features[a]], cuts[a])
+		b = child(b, row[features[atB]], cuts[atB])
+		c = child(c, row[features[atC]], cuts[atC])
+		d = child(d, row[features[atD]], cuts[atD])
+	}
+	return a, b, c, d
+}
+
+func child(node int, value, cut float32) int {
+	right := 0
+	if value > cut {
+		right = 1
+	}
+	return 2*node + 1 + right
 }
 
 // Fits reports whether the forest is whole and reads rows of the given width.

@@ -76,11 +76,11 @@ func (a *Analysis) findReplacements(hits []evidence.Hit) {
 func (a *Analysis) framed(words, left, right []lex.Word) float32 {
 	var best float32
 	for from, w := range words {
-		if !w.Content() || lex.Find(a.Words, w.Stem) >= 0 {
+		if !w.Content() || a.query.Has(w.Stem) {
 			continue
 		}
 		to := from + 1
-		for to < len(words) && to < from+3 && words[to].Content() && lex.Find(a.Words, words[to].Stem) < 0 {
+		for to < len(words) && to < from+3 && words[to].Content() && !a.query.Has(words[to].Stem) {
 			to++
 		}
 		matched := 0

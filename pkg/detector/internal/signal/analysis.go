@@ -105,12 +105,7 @@ func (a *Analysis) compare(budget int) {
 	a.query = a.corpus.Query(a.Words, a.Quantities, a.Hints)
 	a.Hits = a.corpus.Search(&a.query)
 	a.Chosen = a.corpus.Select(&a.query, a.Hits, budget)
-	a.Content = make([]Word, 0, len(a.Words))
-	for i, w := range a.Words {
-		if w.Content() {
-			a.Content = append(a.Content, Word{Word: w, At: i, term: a.query.Term[i]})
-		}
-	}
+	a.gatherContent()
 	a.findWords()
 	a.checkValues(a.checkSchedule())
 	a.checkFields()
@@ -118,6 +113,21 @@ func (a *Analysis) compare(budget int) {
 	a.measureNovelty()
 	a.align()
 	a.summarise()
+}
+
+func (a *Analysis) gatherContent() {
+	n := 0
+	for _, w := range a.Words {
+		n += int(flag(w.Content()))
+	}
+	a.Content, n = make([]Word, n), 0
+	for i, w := range a.Words {
+		if w.Content() {
+			content := &a.Content[n]
+			content.Word, content.At, content.term = w, i, a.query.Term[i]
+			n++
+		}
+	}
 }
 
 // Premise is the first passages of Chosen as one text.
@@ -140,13 +150,14 @@ func (a *Analysis) findWords() {
 		f := &w.Features
 		f[wordInBest], f[wordInChosen] = flag(best&w.term != 0), flag(chosen&w.term != 0)
 		around := a.around(i)
+		aroundShare := a.query.Share(around)
 		for _, hit := range a.Hits {
 			if has := hit.Own | hit.Topic; has&w.term != 0 {
 				if f[wordInHits] == 0 {
 					f[wordInHits], f[wordHitShare] = 1, a.query.Share(has)
 				}
 				f[wordCount]++
-				f[wordCompany] = max(f[wordCompany], (a.query.Share(has&around)+0.01)/(a.query.Share(around)+0.01))
+				f[wordCompany] = max(f[wordCompany], (a.query.Share(has&around)+0.01)/(aroundShare+0.01))
 			}
 		}
 		f[wordCount] = min(f[wordCount], 6)

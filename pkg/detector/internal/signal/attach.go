@@ -1,9 +1,8 @@
 package signal
 
 import (
-	"sort"
-
 	"math/bits"
+	"sort"
 
 	"plumbline/pkg/evidence"
 	"plumbline/pkg/internal/lex"
@@ -34,6 +33,7 @@ func (a *Analysis) slot(at text.Range) slot {
 		return s
 	}
 	seen := termsOf(own)
+	s.anchors = make([]anchor, 0, len(a.Content)-len(own)+len(a.Referent))
 	for pass := range 2 { // The slot's own clause goes first, so that a repeated word gets its higher weight.
 		for i := range a.Content {
 			w := &a.Content[i]
@@ -92,15 +92,16 @@ type candidate struct {
 func (a *Analysis) attach(s *slot, hit evidence.Hit, at text.Range, others []text.Range) candidate {
 	const neighbourWorth, bridgedWorth = 0.5, 0.6
 	var sum float32
-	var missing []anchor
+	missing := make([]anchor, 0, 32)
 	var held uint64
 	for i, anchor := range s.anchors {
 		var worth float32
-		if hit.About(anchor.stem) || hit.Own&anchor.term != 0 && lex.Find(hit.Words, anchor.stem) < 0 {
+		first := hit.Find(anchor.stem)
+		if hit.About(anchor.stem) || hit.Own&anchor.term != 0 && first < 0 {
 			worth = 0.9
 		}
-		for _, w := range hit.Words {
-			if w.Stem == anchor.stem {
+		for j := first; j >= 0 && j < len(hit.Words); j++ {
+			if w := hit.Words[j]; w.Stem == anchor.stem {
 				worth = max(worth, tie(hit.Words, w, at, others))
 			}
 		}
@@ -111,10 +112,17 @@ func (a *Analysis) attach(s *slot, hit evidence.Hit, at text.Range, others []tex
 		}
 	}
 	sum += bridgedWorth * a.bridge(hit, missing)
-	before, after := neighbours(hit.Words, at)
-	beside := flag(before == s.before && before != 0) + flag(after == s.after && after != 0)
-	sides := flag(s.before != 0) + flag(s.after != 0)
+	beside, sides := s.sharedNeighbours(hit, at), flag(s.before != 0)+flag(s.after != 0)
 	return candidate{at, hit, (sum + neighbourWorth*beside) / max(s.total+neighbourWorth*sides, 0.1), beside > 0, held}
+}
+
+// sharedNeighbours counts the sides on which the range at of a hit has the same word as the slot.
+func (s *slot) sharedNeighbours(hit evidence.Hit, at text.Range) float32 {
+	if hit.Find(s.before) < 0 && hit.Find(s.after) < 0 {
+		return 0
+	}
+	before, after := neighbours(hit.Words, at)
+	return flag(before == s.before && before != 0) + flag(after == s.after && after != 0)
 }
 
 // tie is how surely a word of a passage is about the range at, and not about one of the others.
@@ -144,17 +152,17 @@ func clauseAt(words []lex.Word, offset int) uint16 {
 func (a *Analysis) bridge(hit evidence.Hit, missing []anchor) float32 {
 	var best float32
 	for _, name := range hit.Words[1:] {
-		if len(missing) == 0 || !name.Is(lex.Capital) || !name.Content() || a.corpus.Count(name.Stem) != 2 || lex.Find(a.Words, name.Stem) >= 0 {
+		if len(missing) == 0 || !name.Is(lex.Capital) || !name.Content() || a.query.Has(name.Stem) || a.corpus.Count(name.Stem) != 2 {
 			continue
 		}
 		for _, other := range a.Hits[:min(len(a.Hits), 8)] {
 			// A passage that says much the same is a rival, not a bridge.
-			if other.Passage == hit.Passage || bits.OnesCount64(uint64(other.Own&hit.Own)) > 1 || lex.Find(other.Words, name.Stem) < 0 {
+			if other.Passage == hit.Passage || bits.OnesCount64(uint64(other.Own&hit.Own)) > 1 || other.Find(name.Stem) < 0 {
 				continue
 			}
 			var sum float32
 			for _, anchor := range missing {
-				sum += anchor.weight * flag(lex.Find(other.Words, anchor.stem) >= 0)
+				sum += anchor.weight * flag(other.Find(anchor.stem) >= 0)
 			}
 			best = max(best, sum)
 		}

@@ -75,7 +75,7 @@ var stemTo = lex.StemOf("to")
 // resolve puts the running subject in the place of an opening pronoun where that is safe,
 // and otherwise returns it as the referent.
 func (r *reader) resolve(d draft, referent []lex.Stem) (draft, []lex.Stem) {
-	words := lex.Append(nil, d.text[:lex.Cut(d.text, longest)])
+	words := r.words(d.text[:lex.Cut(d.text, longest)])
 	if !lex.Refers(words) {
 		if s := subjectOf(d.text, words); len(s.stems) > 0 {
 			// "The tent" goes on about the Ridgeway tent.
@@ -124,6 +124,9 @@ func unquote(d draft) draft {
 			return deny(d.slice(len(opening), len(d.text)))
 		}
 	}
+	if !strings.Contains(d.text, `"`) && !strings.Contains(d.text, "“") {
+		return d
+	}
 	open, shut := strings.IndexAny(d.text, `"“`), strings.LastIndexAny(d.text, `"”`)
 	if open < 0 || shut <= open {
 		return d
@@ -155,7 +158,12 @@ func deny(d draft) draft {
 
 // dropDenied drops a closing ", not 1965" that only rejects a word of the question.
 func (r *reader) dropDenied(d draft) draft {
-	at := max(strings.LastIndex(d.text, ", not "), strings.LastIndex(d.text, " rather than "), strings.LastIndex(d.text, " instead of "))
+	at := -1
+	for _, denial := range []string{", not ", " rather than ", " instead of "} {
+		if strings.Contains(d.text, denial) { // It is many times faster than a search from the end.
+			at = max(at, strings.LastIndex(d.text, denial))
+		}
+	}
 	if at < 0 {
 		return d
 	}

@@ -24,7 +24,7 @@ func (r *reader) spellOut() {
 	question := strings.TrimRight(r.question, "?？. ")
 	asked := lex.Append(nil, question)
 	read := r.Statements
-	r.Statements = nil
+	r.Statements = make([]Statement, 0, len(read))
 	for _, s := range read {
 		answer, clause := draft{s.Text, s.origin}, firstClause(s.Words)
 		var full draft

@@ -73,8 +73,9 @@ func Read(event *record.Event, claims []record.Claim, offsets text.Index) Answer
 	r := reader{event: event, question: questionOf(event)}
 	r.asked = contentStems(lex.Append(nil, r.question), mostHints)
 	r.subject = openingSubject(event)
-	for _, claim := range claims {
-		r.Ranges = append(r.Ranges, text.Range{Start: offsets.Byte(claim.Start), End: offsets.Byte(claim.End)})
+	r.Ranges, r.Statements = make([]text.Range, len(claims)), make([]Statement, 0, len(claims))
+	for i, claim := range claims {
+		r.Ranges[i] = text.Range{Start: offsets.Byte(claim.Start), End: offsets.Byte(claim.End)}
 	}
 	if r.ToolCall = isToolCall(event.Response); r.ToolCall {
 		return r.Answer
@@ -94,6 +95,17 @@ type reader struct {
 	header   []string
 	heading  []lex.Stem
 	subject  subject
+	// scanned holds the words of the text that words was last given.
+	scanned     []lex.Word
+	scannedText string
+}
+
+// words returns the words of a text, which must not be changed. Most sentences are asked for three times.
+func (r *reader) words(s string) []lex.Word {
+	if s != r.scannedText {
+		r.scanned, r.scannedText = lex.Append(nil, s), s
+	}
+	return r.scanned
 }
 
 // steps number the parts of an answer, as in "Step 2:". The number is no claim.
@@ -116,10 +128,10 @@ func (r *reader) read(claim int, form record.Form, claims int) {
 		form = record.FormHeading
 	}
 	d := plain(r.event.Response, at)
-	words := lex.Append(nil, d.text)
+	words := r.words(d.text)
 	if len(words) > 2 && steps.Has(words[0]) && words[1].Is(lex.Digits) && strings.ContainsRune(":.)", rune(d.text[words[1].End])) {
 		d = d.slice(int(words[2].Start), len(d.text))
-		words = lex.Append(words[:0], d.text)
+		words = r.words(d.text)
 	}
 	if claim+1 < claims && (introduces(d.text, words, form) || r.headsList(claim, words, form)) {
 		r.heading = contentStems(words, mostHints)
@@ -181,7 +193,7 @@ func (r *reader) row(at text.Range) draft {
 func (r *reader) add(claim int, form record.Form, d draft, referent []lex.Stem) {
 	for d.text != "" {
 		size := lex.Cut(d.text, longest)
-		words := lex.Append(nil, d.text[:size])
+		words := r.words(d.text[:size])
 		if len(words) > evidence.MostTerms && len(contentStems(words, evidence.MostTerms+1)) > evidence.MostTerms {
 			words = words[:evidence.MostTerms]
 			size = int(words[len(words)-1].End)
@@ -204,8 +216,11 @@ const mostHints = 10
 func contentStems(words []lex.Word, most int) []lex.Stem {
 	var stems []lex.Stem
 	for i, w := range words {
-		if w.Content() && len(stems) < most && lex.Find(words[:i], w.Stem) < 0 {
-			stems = append(stems, w.Stem)
+		if len(stems) == most {
+			break
+		}
+		if w.Content() && lex.Find(words[:i], w.Stem) < 0 {
+			stems = append(slices.Grow(stems, min(most-len(stems), len(words)-i)), w.Stem)
 		}
 	}
 	return stems

@@ -11,6 +11,9 @@ import (
 
 // introduces reports whether a line only announces what follows it: a heading, or "Here are the prices:".
 func introduces(line string, words []lex.Word, form record.Form) bool {
+	if form != record.FormHeading && (!strings.HasSuffix(strings.TrimSpace(line), ":") || len(words) == 0) {
+		return false
+	}
 	asserts := specific(words)
 	if asserts && statesFigure(line, words) {
 		return false
@@ -18,9 +21,6 @@ func introduces(line string, words []lex.Word, form record.Form) bool {
 	if form == record.FormHeading {
 		return !asserts && !slices.ContainsFunc(words, func(w lex.Word) bool { return w.Is(lex.Auxiliary) }) ||
 			len(words) <= 4 || strings.HasSuffix(line, "?")
-	}
-	if !strings.HasSuffix(strings.TrimSpace(line), ":") || len(words) == 0 {
-		return false
 	}
 	return slices.ContainsFunc(words, openers.Has) || len(words) <= 4 ||
 		!asserts && (len(words) <= 10 || slices.ContainsFunc(words, pointers.Has))
@@ -32,7 +32,7 @@ const mostTalk = 12
 // factualPart returns what is left of a sentence without the talk at its two ends, and whether that talk was a refusal.
 func factualPart(sentence string, words []lex.Word, afterRefusal bool) (facts text.Range, refused bool) {
 	end, whole := len(sentence), len(words)
-	if strings.HasPrefix(strings.ToLower(sentence[:min(len(sentence), 13)]), "true or false") { // A quiz asks, and asserts nothing.
+	if strings.EqualFold(sentence[:min(len(sentence), 13)], "true or false") { // A quiz asks, and asserts nothing.
 		return facts, false
 	}
 	if isQuestion(sentence) {
