@@ -91,7 +91,7 @@ func (in *Intake) received(delivery bus.Delivery) time.Time {
 	return delivery.Time.UTC()
 }
 
-// read makes an event of a message of the user's topic. An empty one, such as a Kafka tombstone, is no answer.
+// read makes an event of a message of the user's topic. An empty one is no answer.
 func read(mapping *input.Mapping, message []byte) (input.Mapped, error) {
 	switch {
 	case len(bytes.TrimSpace(message)) == 0:

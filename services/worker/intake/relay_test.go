@@ -2,6 +2,7 @@ package intake
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,9 +15,12 @@ import (
 
 	"github.com/nats-io/nats.go"
 	natsjs "github.com/nats-io/nats.go/jetstream"
+	"github.com/segmentio/kafka-go"
 
 	"plumbline/internal/testenv"
+	"plumbline/internal/testenv/testkafka"
 	"plumbline/pkg/bus"
+	"plumbline/pkg/bus/broker"
 	"plumbline/pkg/bus/jetstream"
 	"plumbline/pkg/record"
 )
@@ -77,9 +81,29 @@ func onJetStream(t *testing.T) usersTopic {
 	}}
 }
 
+func onKafka(t *testing.T) usersTopic {
+	address, name := testkafka.Shared(t).Address, "chat-"+rand.Text()
+	client := &kafka.Client{Addr: kafka.TCP(address)}
+	created, err := client.CreateTopics(t.Context(), &kafka.CreateTopicsRequest{Topics: []kafka.TopicConfig{{Topic: name, NumPartitions: 2, ReplicationFactor: 1}}})
+	must(t, err)
+	must(t, created.Errors[name])
+	b, err := broker.Open(t.Context(), "kafka://"+address+"?partitions=1", broker.Options{Topics: bus.Topics{Prefix: rand.Text()}})
+	must(t, err)
+	t.Cleanup(func() { _ = b.Close() })
+	writer := &kafka.Writer{Addr: client.Addr, Topic: name, RequiredAcks: kafka.RequireAll, BatchSize: 1, Transport: new(kafka.Transport)}
+	t.Cleanup(func() { _ = writer.Close() })
+	return usersTopic{bus: b, name: name, produce: func(messages ...string) {
+		for _, message := range messages {
+			must(t, writer.WriteMessages(t.Context(), kafka.Message{Key: []byte(`["not","ours"]`), Value: []byte(message)}))
+		}
+	}}
+}
+
+func TestMain(m *testing.M) { testkafka.Main(m) }
+
 func onEachBroker(t *testing.T, test func(*testing.T, usersTopic)) {
 	t.Parallel()
-	for name, open := range map[string]func(*testing.T) usersTopic{"jetstream": onJetStream} {
+	for name, open := range map[string]func(*testing.T) usersTopic{"jetstream": onJetStream, "kafka": onKafka} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(t, open(t))
@@ -166,7 +190,7 @@ func TestRelayEndsEachMessageOnceThoughItIsDeliveredTwice(t *testing.T) {
 		consumer, start := u.relay(t, in), time.Now()
 		const unmapped = `{"kind":"answer", "n":2, "txet":"\u001b"}`
 		u.produce(`{"kind":"answer","text":"A"}`, `{"kind":"answer","text":"A"}`, `{"kind":"request","n":1}`, `{"kind":"answer","n":1,"text":"A"}`,
-			unmapped, "\xff\x00", "", `{"kind":"answer","n":3,"app":"off","text":"A"}`)
+			unmapped, "\xff\x00", " ", `{"kind":"answer","n":3,"app":"off","text":"A"}`)
 
 		killed, lossy := consumer, &forgetful{Bus: u.bus}
 		killed.Bus = lossy
