@@ -57,8 +57,8 @@ func Metered(work func(context.Context, *record.Record) error) func(context.Cont
 		var m meter
 		err := work(context.WithValue(ctx, meterKey{}, &m), rec)
 		if input, output := m.input.Load(), m.output.Load(); input+output > 0 {
-			rec.Result.Metrics["input_tokens"] += float64(input)
-			rec.Result.Metrics["output_tokens"] += float64(output)
+			rec.Result.AddMetric(record.InputTokens, float64(input))
+			rec.Result.AddMetric(record.OutputTokens, float64(output))
 		}
 		return err
 	}

@@ -39,7 +39,7 @@ func (p *parser) stage(node ast.Node) error {
 	if err := p.settings(s, entry); err != nil {
 		return err
 	}
-	for _, part := range s.Needs {
+	for _, part := range slices.Concat(s.Needs, s.After) {
 		if !p.pipeline.Gives(part) {
 			return p.errorAt(entry.kind, "%s needs the %s, which no earlier stage gives%s", s.kind, part, p.givers(part))
 		}
@@ -149,6 +149,9 @@ func (e stageEntry) blame(err error) ast.Node {
 	}
 	return e.kind
 }
+
+// Keys lists the stage's own settings.
+func (k Kind) Keys() []string { return yamlKeys(reflect.TypeOf(k.Defaults())) }
 
 // yamlKeys lists the keys of a settings struct as the YAML library reads its tags.
 func yamlKeys(t reflect.Type) (keys []string) {

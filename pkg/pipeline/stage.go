@@ -35,6 +35,10 @@ type Settings interface {
 type Description struct {
 	// Needs lists what an earlier stage must give, and Gives what this one adds.
 	Needs, Gives []Part
+	// After is Needs for a stage that also runs where the earlier one was skipped or failed.
+	After []Part
+	// Fail, if set, writes the stage's failure into a result, in place of the rule for what it gives.
+	Fail func(result *record.Result, reason string)
 	// Version changes whenever the same input could get another output: it covers the stage's
 	// method, settings, models and prompts.
 	Version string

@@ -23,6 +23,15 @@ func (r Result) Clone() Result {
 	if r.Recheck = clonePointer(r.Recheck); r.Recheck != nil {
 		r.Recheck.Score = clonePointer(r.Recheck.Score)
 	}
+	r.Splits = slices.Clone(r.Splits)
+	for i := range r.Splits {
+		r.Splits[i].Texts = slices.Clone(r.Splits[i].Texts)
+	}
+	r.Judgements = slices.Clone(r.Judgements)
+	for i := range r.Judgements {
+		r.Judgements[i].Score = clonePointer(r.Judgements[i].Score)
+		r.Judgements[i].Units = slices.Clone(r.Judgements[i].Units)
+	}
 	r.FactChecks = slices.Clone(r.FactChecks)
 	for i := range r.FactChecks {
 		r.FactChecks[i].Sources = slices.Clone(r.FactChecks[i].Sources)

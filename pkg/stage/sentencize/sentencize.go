@@ -4,34 +4,91 @@ package sentencize
 
 import (
 	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
 
+	"plumbline/pkg/llm"
 	"plumbline/pkg/pipeline"
 	"plumbline/pkg/record"
+	"plumbline/pkg/stage/internal/subject"
 	"plumbline/pkg/text"
 )
 
 // version changes whenever a response could be cut differently.
 const version = "1"
 
-// Kind is the stage "sentencize". It has no settings.
-func Kind() pipeline.Kind {
-	return pipeline.Kind{Name: "sentencize", Defaults: func() pipeline.Settings { return &settings{} }}
+// Kind is the stage "sentencize". With `decontext` it takes the settings of an LLM too.
+func Kind(llms *llm.Pool) pipeline.Kind {
+	return pipeline.Kind{Name: "sentencize", Defaults: func() pipeline.Settings { return &settings{Of: subject.Original, llms: llms} }}
 }
 
-type settings struct{}
+type settings struct {
+	Of           string `yaml:"of"`
+	Decontext    bool   `yaml:"decontext"`
+	llm.Settings `yaml:",inline"`
 
-func (*settings) Describe() (pipeline.Description, error) {
-	return pipeline.Description{Gives: []pipeline.Part{pipeline.Claims}, Version: version}, nil
+	llms *llm.Pool
 }
 
-func (*settings) Open(context.Context) (pipeline.Stage, error) { return stage{}, nil }
+func (s *settings) Describe() (d pipeline.Description, err error) {
+	if d.After, err = subject.After(s.Of); err != nil {
+		return d, err
+	}
+	if d.Version = version; s.Of == subject.Original {
+		d.Gives = []pipeline.Part{pipeline.Claims}
+	} else {
+		d.Version, d.Fail = version+"-"+s.Of, subject.FailSplit(s.Of, subject.Sentence)
+	}
+	switch {
+	case s.Decontext:
+		model, err := s.Version()
+		d.Version += fmt.Sprintf("-decontext-%.4x", sha256.Sum256([]byte(model+decontextPrompt)))
+		return d, err
+	case !s.IsZero():
+		return d, errors.New("an LLM's settings have no effect without decontext: true")
+	}
+	return d, nil
+}
 
-type stage struct{}
+func (s *settings) Open(context.Context) (pipeline.Stage, error) {
+	if !s.Decontext && s.Of == subject.Original {
+		return pipeline.StageFunc(setClaims), nil
+	}
+	var client *llm.Client
+	if s.Decontext {
+		var err error
+		if client, err = s.llms.Open(s.Settings); err != nil {
+			return nil, err
+		}
+	}
+	return pipeline.Each(llm.Metered(func(ctx context.Context, r *record.Record) error { return s.split(ctx, client, r) })), nil
+}
 
-func (stage) Process(_ context.Context, records []*record.Record) error {
+func setClaims(_ context.Context, records []*record.Record) error {
 	for _, r := range records {
 		r.Result.Claims = Claims(r.Event.Response)
 	}
+	return nil
+}
+
+// split adds a text for each claim: its own, or the client's rewrite if there is a client.
+func (s *settings) split(ctx context.Context, client *llm.Client, r *record.Record) error {
+	response, err := subject.Text(r, s.Of)
+	if err != nil {
+		return err
+	}
+	claims := Claims(response)
+	texts := Texts(claims)
+	if client != nil {
+		if err := decontext(ctx, client, response, claims, texts); err != nil {
+			return err
+		}
+	}
+	if s.Of == subject.Original {
+		r.Result.Claims = claims
+	}
+	r.Result.AddSplit(record.Split{Of: s.Of, Level: subject.Sentence, Texts: texts})
 	return nil
 }
 
@@ -45,4 +102,13 @@ func Claims(response string) []record.Claim {
 		}
 	}
 	return claims
+}
+
+// Texts returns the text of each claim.
+func Texts(claims []record.Claim) []string {
+	texts := make([]string, len(claims))
+	for i, claim := range claims {
+		texts[i] = claim.Text
+	}
+	return texts
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func TestStageGivesClaimsInCodePoints(t *testing.T) {
-	settings := sentencize.Kind().Defaults()
+	settings := sentencize.Kind(nil).Defaults()
 	description, err := settings.Describe()
 	if err != nil || !slices.Equal(description.Gives, []pipeline.Part{pipeline.Claims}) {
 		t.Fatalf("described as %+v, %v", description, err)
