@@ -12,17 +12,14 @@ import (
 	"plumbline/internal/testenv"
 )
 
-const (
-	// Model is the name of the model that Llama serves: SmolLM2-135M-Instruct.
-	Model = "smollm2"
-	// ContextTokens is the size of its context.
-	ContextTokens = "2048"
-)
+// Model is the name of the model that Llama serves: SmolLM2-135M-Instruct.
+const Model = "smollm2"
 
 var listening = regexp.MustCompile(`listening on (http://127\.0\.0\.1:[1-9]\d*)\s`)
 
-// Llama starts a real llama.cpp server that stops with the test, and returns its base_url. PLUMBLINE_TEST_LLAMA must
-// name the folder that .ci/install-llama prints. So small a model proves the protocol, and gives real malformed replies.
+// Llama starts a real llama.cpp server, with a context of 2,048 tokens, that stops with the test. It returns its base_url.
+// PLUMBLINE_TEST_LLAMA must name the folder that .ci/install-llama prints.
+// So small a model proves the protocol, and gives real malformed replies.
 func Llama(tb testing.TB) string {
 	tb.Helper()
 	home := os.Getenv("PLUMBLINE_TEST_LLAMA")
@@ -33,7 +30,7 @@ func Llama(tb testing.TB) string {
 	//nolint:gosec // The program is the one that the user installed for this test.
 	server := exec.CommandContext(tb.Context(), filepath.Join(home, "env", "bin", "llama-server"),
 		"--model", filepath.Join(home, "smollm2.gguf"), "--alias", Model, "--host", "127.0.0.1", "--port", "0",
-		"--ctx-size", ContextTokens, "--parallel", "1", "--threads", "1", "--no-warmup")
+		"--ctx-size", "2048", "--parallel", "1", "--threads", "1", "--no-warmup")
 	server.Stdout, server.Stderr = &log, &log
 	if err := server.Start(); err != nil {
 		tb.Fatal(err)
