@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -109,7 +110,7 @@ func (d Delivery) Bury(stage, reason string) record.DeadLetter {
 	tenant, id := d.Identity()
 	return record.DeadLetter{
 		ID: id, Tenant: tenant, Time: d.Time.UTC(), Role: record.RoleLive,
-		Topic: d.Topic, Stage: stage, Reason: reason, Payload: d.Data,
+		Topic: d.Topic, Stage: stage, Reason: cmp.Or(d.Damage, reason), Payload: d.Data,
 	}
 }
 

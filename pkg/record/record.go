@@ -70,6 +70,8 @@ const (
 	SampledOut SkipReason = "sampled_out"
 	// Shed means that the event had waited too long.
 	Shed SkipReason = "shed"
+	// Filtered means that a mapping's condition left the message out, as being no answer.
+	Filtered SkipReason = "filtered"
 )
 
 // Skip says that the pipeline leaves the record unchecked.

@@ -38,10 +38,11 @@ func typical(seed int) *record.Record {
 // prefill adds small results over 30 days, by SQL for speed.
 func prefill(b *testing.B, s *store.Store) {
 	b.Helper()
-	query(b, s, fmt.Sprintf(`INSERT INTO identities
-		SELECT generateUUIDv4(), now() - intDiv(number * 30 * 86400, %[1]d), true, '' FROM numbers(%[1]d)`, *storedRows))
-	query(b, s, `INSERT INTO outcomes (key, first_seen, grade, id, role, verdict, time, result_json, event_json)
-		SELECT key, first_seen, 2, toString(key), 'live', 'supported', first_seen, '{}', '{}' FROM identities`)
+	rows := fmt.Sprintf(`(SELECT reinterpretAsUUID(sipHash128(number)) AS key, number, bitShiftLeft(toUInt64(time), 32) AS attempt,
+		now() - intDiv((%[1]d - number) * 30 * 86400, %[1]d) AS time FROM numbers(%[1]d))`, *storedRows)
+	query(b, s, "INSERT INTO identities SELECT key, time, true, '', 'support', [attempt] FROM "+rows)
+	query(b, s, `INSERT INTO outcomes (attempt, key, serial, first_seen, stored, time, first_app, kind, grade, role, verdict)
+		SELECT attempt, key, number, time, time, time, 'support', 'result', 5, 'live', 'supported' FROM `+rows)
 }
 
 func BenchmarkStore(b *testing.B) {

@@ -13,9 +13,11 @@ import (
 // DeadFilter selects dead letters. A field left zero selects all, in every role.
 type DeadFilter struct {
 	// Tenant points to the one tenant wanted, which is "" for events that name none.
-	Tenant              *string
-	ID, Stage, Pipeline string
-	Role                record.Role
+	Tenant                     *string
+	ID, Topic, Stage, Pipeline string
+	Role                       record.Role
+	// Reason is text that the letter's reason holds, in any letter case.
+	Reason string
 	// From is the earliest time of a letter, and To the first that is left out.
 	From, To time.Time
 	// Limit is the most letters to return.
@@ -24,32 +26,38 @@ type DeadFilter struct {
 	OmitPayload bool
 }
 
-// DeadLetters calls visit on each dead letter that the filter selects and no result has superseded,
-// in the order in which they were stored, and stops at its first error. Visit may take its time,
-// and may write to the store. Memory does not grow with the number of letters.
+// DeadLetters calls visit on each dead letter that the filter selects and nothing has superseded,
+// the last stored first, and stops at its first error. Visit may take its time, and may write to
+// the store. Memory does not grow with the number of letters.
 func (s *Store) DeadLetters(ctx context.Context, filter DeadFilter, visit func(record.DeadLetter) error) error {
-	where, arguments := Filter{Tenant: filter.Tenant, From: filter.From, To: filter.To, Role: filter.Role, Pipeline: filter.Pipeline}.where()
-	return s.each(ctx, "SELECT id, tenant, time, role, pipeline, topic, stage, reason, payload FROM dead_letters WHERE "+where+" ORDER BY stored", arguments, func(rows driver.Rows) error {
-		var l record.DeadLetter
-		var role, payload string
-		if err := rows.Scan(&l.ID, &l.Tenant, &l.Time, &role, &l.Pipeline, &l.Topic, &l.Stage, &l.Reason, &payload); err != nil {
-			return err
-		}
-		if l.Role = record.Role(role); !filter.OmitPayload {
-			l.Payload = []byte(payload)
-		}
-		if filter.ID != "" && l.ID != filter.ID || filter.Stage != "" && l.Stage != filter.Stage {
-			return nil
-		}
-		return visit(l)
+	where := ofKind(kindDead, filter.Tenant, filter.From, filter.To)
+	where.equal(map[string]string{
+		"id": filter.ID, "topic": filter.Topic, "stage": filter.Stage, "pipeline": filter.Pipeline, "role": string(filter.Role),
 	})
+	if filter.Reason != "" {
+		where.add("positionCaseInsensitiveUTF8(reason, %s) > 0", where.value("String", filter.Reason))
+	}
+	payload := "payload"
+	if filter.OmitPayload {
+		payload = "''"
+	}
+	return walk[record.DeadLetter]{
+		where: where, limit: filter.Limit, columns: "id, tenant, time, role, pipeline, topic, stage, reason, " + payload,
+		scan: func(rows driver.Rows) (l record.DeadLetter, err error) {
+			err = rows.Scan(&l.ID, &l.Tenant, &l.Time, (*string)(&l.Role), &l.Pipeline, &l.Topic, &l.Stage, &l.Reason, &l.Payload)
+			return l, err
+		},
+	}.run(ctx, s, visit)
 }
 
 // DeadLetter returns a live event's dead letter. If it has none, the error matches ErrNotFound.
 func (s *Store) DeadLetter(ctx context.Context, tenant, id string) (letter record.DeadLetter, err error) {
-	err = s.DeadLetters(ctx, DeadFilter{Tenant: &tenant, ID: id}, func(l record.DeadLetter) error { letter = l; return nil })
-	if err == nil && letter.ID == "" {
-		err = fmt.Errorf("%w: no dead letter has this id", ErrNotFound)
+	err = s.DeadLetters(ctx, DeadFilter{Tenant: &tenant, ID: id, Role: record.RoleLive, Limit: 1}, func(found record.DeadLetter) error {
+		letter = found
+		return nil
+	})
+	if err == nil && (id == "" || letter.ID != id) {
+		return record.DeadLetter{}, fmt.Errorf("%w: no dead letter has this id", ErrNotFound)
 	}
 	return letter, err
 }

@@ -5,11 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"strings"
-	"time"
 
-	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 	"github.com/google/uuid"
 
@@ -32,7 +28,7 @@ func (s *Store) Result(ctx context.Context, tenant, id, pipeline string) (*Store
 	if pipeline != "" {
 		keys = append(keys, identityKey(tenant, id, record.RoleShadow, pipeline), identityKey(tenant, id, record.RoleReplay, pipeline))
 	}
-	known, err := s.sightings(ctx, keys)
+	known, err := s.sightings(ctx, keys, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -46,109 +42,59 @@ func (s *Store) Result(ctx context.Context, tenant, id, pipeline string) (*Store
 			why = "it is past the retention"
 			continue
 		}
-		best, err := s.bestOutcome(ctx, key, known)
+		best, err := s.bestOutcome(ctx, key, seen.attempts)
 		switch {
 		case err != nil:
 			return nil, err
 		case best == nil:
 			why = "it is still being checked"
-		case best.Dead:
+		case best.kind == kindDead:
 			why = "it became a dead letter: " + best.Reason
+		case best.kind != kindResult:
+			why = "it was left unchecked: " + best.Reason
 		case pipeline != "" && best.Pipeline != pipeline:
 			why = "it was checked by the pipeline " + best.Pipeline
 		default:
-			return decodeStored(best.ResultJSON, best.EventJSON)
+			return decodeStored(best.resultJSON, best.eventJSON)
 		}
 	}
 	return nil, fmt.Errorf("%w: %s", ErrNotFound, why)
 }
 
-func (s *Store) bestOutcome(ctx context.Context, key uuid.UUID, known map[uuid.UUID]sighting) (best *outcome, err error) {
-	const query = "SELECT grade, dead, reason, pipeline, result_json, event_json FROM outcomes PREWHERE " + located
-	err = s.each(ctx, query, locate([]uuid.UUID{key}, known), func(rows driver.Rows) error {
-		row := new(outcome)
-		err := rows.ScanStruct(row)
-		if best == nil || row.Grade > best.Grade {
-			best = row
-		}
-		return err
+// bestOutcome returns the row that the view standing has, at a fraction of that view's cost.
+func (s *Store) bestOutcome(ctx context.Context, key uuid.UUID, attempts []uint64) (best *outcome, err error) {
+	if len(attempts) == 0 {
+		return nil, nil
+	}
+	query := "SELECT kind, reason, pipeline, result_json, event_json FROM outcomes PREWHERE " + located +
+		" ORDER BY grade DESC, " + s.layout.Landing() + ", serial LIMIT 1"
+	err = s.each(ctx, query, locate(attempts, []uuid.UUID{key}), func(rows driver.Rows) error {
+		best = new(outcome)
+		return rows.Scan(&best.kind, &best.Reason, &best.Pipeline, &best.resultJSON, &best.eventJSON)
 	})
 	return best, err
 }
 
-func decodeStored(resultJSON, eventJSON string) (*Stored, error) {
+func decodeStored(resultJSON, eventJSON []byte) (*Stored, error) {
 	stored := new(Stored)
-	err := errors.Join(json.Unmarshal([]byte(resultJSON), &stored.Result), json.Unmarshal([]byte(eventJSON), &stored.Event))
-	if err != nil {
+	if err := errors.Join(json.Unmarshal(resultJSON, &stored.Result), json.Unmarshal(eventJSON, &stored.Event)); err != nil {
 		return nil, fmt.Errorf("a stored result cannot be read: %w", err)
 	}
 	return stored, nil
 }
 
-// Filter selects results. A field left zero selects all, except that results are live ones
-// unless Pipeline or Role is set.
-type Filter struct {
-	// Tenant points to the one tenant wanted, which is "" for events that name none.
-	Tenant                                    *string
-	Pipeline, Revision, App, Model, SessionID string
-	Role                                      record.Role
-	Verdict                                   record.Verdict
-	Risk                                      record.Risk
-	// Tags must all be present, with these values.
-	Tags map[string]string
-	// From is the earliest event time, and To the first that is left out.
-	From, To time.Time
-	// Limit is the most results to return.
-	Limit uint64
-}
-
-// where returns the filter as a condition and its parameters.
-func (f Filter) where() (string, []any) {
-	conditions, arguments := []string{"true"}, []any{}
-	add := func(condition, kind string, value any) {
-		name := fmt.Sprint("p", len(arguments))
-		conditions = append(conditions, fmt.Sprintf(condition, "{"+name+":"+kind+"}"))
-		arguments = append(arguments, clickhouse.Named(name, value))
-	}
-	if f.Pipeline == "" && f.Role == "" {
-		f.Role = record.RoleLive
-	}
-	equal := map[string]string{
-		"pipeline": f.Pipeline, "revision": f.Revision, "app": f.App, "model": f.Model, "session_id": f.SessionID,
-		"role": string(f.Role), "verdict": string(f.Verdict), "risk": string(f.Risk),
-	}
-	maps.DeleteFunc(equal, func(_, value string) bool { return value == "" })
-	if f.Tenant != nil {
-		equal["tenant"] = *f.Tenant
-	}
-	for column, value := range equal {
-		add(column+" = %s", "String", value)
-	}
-	for name, value := range f.Tags {
-		add("mapContains(tags, %s)", "String", name)
-		add(fmt.Sprintf("tags[{p%d:String}] = %%s", len(arguments)-1), "String", value)
-	}
-	if !f.From.IsZero() {
-		add("time >= fromUnixTimestamp64Nano(%s)", "Int64", clamp(f.From).UnixNano())
-	}
-	if !f.To.IsZero() && !f.To.After(latest) {
-		add("time < fromUnixTimestamp64Nano(%s)", "Int64", clamp(f.To).UnixNano())
-	}
-	return strings.Join(conditions, " AND "), arguments
-}
-
 // Export calls visit on each result that the filter selects, in no set order, and stops at its
 // first error. Memory does not grow with the number of results.
 func (s *Store) Export(ctx context.Context, filter Filter, visit func(*Stored) error) error {
-	where, arguments := filter.where()
-	query := "SELECT result_json, event_json FROM all_results WHERE " + where
+	where := filter.where()
+	query := "SELECT result_json, event_json FROM standing WHERE " + where.String()
 	if filter.Limit > 0 {
 		query += fmt.Sprint(" LIMIT ", filter.Limit)
 	}
 	// Sorting, or more threads, would hold a block of every part in memory.
 	query += " SETTINGS max_threads = 1, max_block_size = 512"
-	return s.each(ctx, query, arguments, func(rows driver.Rows) error {
-		var resultJSON, eventJSON string
+	return s.each(ctx, query, where.arguments, func(rows driver.Rows) error {
+		var resultJSON, eventJSON []byte
 		if err := rows.Scan(&resultJSON, &eventJSON); err != nil {
 			return err
 		}

@@ -3,40 +3,103 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+	"github.com/google/uuid"
 
 	"plumbline/pkg/record"
 )
 
-func unreplayed(run string, filter Filter) (string, []any) {
-	filter.Role = record.RoleLive
-	where, arguments := filter.where()
-	return where + " AND (tenant, id) NOT IN (SELECT tenant, id FROM all_results WHERE role = 'replay' AND pipeline = {run:String} AND verdict != 'error')",
-		append(arguments, clickhouse.Named("run", run))
+// Events calls visit on the event of each result that the filter selects, the last stored first,
+// and stops at its first error. An event has the time of its result. Visit may take its time, and
+// may write to the store. Memory does not grow with the number of events.
+func (s *Store) Events(ctx context.Context, filter Filter, visit func(record.Event) error) error {
+	return eventWalk(filter).run(ctx, s, visit)
 }
 
-// Unreplayed calls visit on the event of each live result that the filter selects and that the
-// replay named run has not yet checked, or failed on. An event has the time of its live result.
-// It stops at visit's first error. Visit may take its time, and may write to the store.
+func eventWalk(filter Filter) walk[record.Event] {
+	return walk[record.Event]{
+		where: filter.where(), limit: filter.Limit, columns: "event_json",
+		scan: func(rows driver.Rows) (event record.Event, err error) {
+			var text []byte
+			if err = rows.Scan(&text); err == nil {
+				err = json.Unmarshal(text, &event)
+			}
+			return event, err
+		},
+	}
+}
+
+// Unreplayed is Events for the live results that the replay named run has not yet checked, or
+// whose check gave an error or a dead letter.
 func (s *Store) Unreplayed(ctx context.Context, run string, filter Filter, visit func(record.Event) error) error {
-	where, arguments := unreplayed(run, filter)
-	return s.each(ctx, "SELECT event_json FROM results WHERE "+where, arguments, func(rows driver.Rows) error {
-		var text string
-		var event record.Event
-		if err := rows.Scan(&text); err != nil {
-			return err
+	filter.Role = record.RoleLive
+	events := eventWalk(filter)
+	events.keep = func(ctx context.Context, places []place) (kept []place, err error) {
+		keys := make([]uuid.UUID, len(places))
+		for i, p := range places {
+			keys[i] = identityKey(p.tenant, p.id, record.RoleReplay, run)
 		}
-		if err := json.Unmarshal([]byte(text), &event); err != nil {
-			return err
+		stored, err := s.storedGrades(ctx, keys)
+		for i, p := range places {
+			if stored[keys[i]] <= gradeFailed {
+				kept = append(kept, p)
+			}
 		}
-		return visit(event)
-	})
+		return kept, err
+	}
+	return events.run(ctx, s, visit)
 }
 
 // CountUnreplayed returns how many events Unreplayed would visit.
 func (s *Store) CountUnreplayed(ctx context.Context, run string, filter Filter) (count uint64, err error) {
-	where, arguments := unreplayed(run, filter)
-	return count, s.conn.QueryRow(ctx, "SELECT count() FROM results WHERE "+where, arguments...).Scan(&count)
+	pairs, err := s.ReplayVerdicts(ctx, run, filter)
+	for pair, n := range pairs {
+		if pair.Replay == "" || pair.Replay == record.Error {
+			count += n
+		}
+	}
+	if filter.Limit > 0 {
+		count = min(count, filter.Limit)
+	}
+	return count, err
+}
+
+// VerdictPair is one event's verdicts. Replay is empty if the replay has no result for it.
+type VerdictPair struct{ Live, Replay record.Verdict }
+
+// ReplayVerdicts counts the live results that the filter selects, whatever its Limit, by their
+// verdict and that of the replay named run.
+func (s *Store) ReplayVerdicts(ctx context.Context, run string, filter Filter) (map[VerdictPair]uint64, error) {
+	filter.Role = record.RoleLive
+	where := filter.where()
+	query := fmt.Sprintf(`SELECT live.verdict, replay.verdict, count()
+		FROM (SELECT sipHash128(tuple(toString(tenant), length(id), id)) AS event, verdict FROM standing WHERE %s) AS live
+		LEFT JOIN (SELECT sipHash128(tuple(toString(tenant), length(id), id)) AS event, verdict FROM standing
+			WHERE kind = 'result' AND role = 'replay' AND pipeline = %s) AS replay USING event
+		GROUP BY ALL SETTINGS join_use_nulls = 0`, where, where.value("String", run))
+	pairs := map[VerdictPair]uint64{}
+	err := s.each(ctx, query, where.arguments, func(rows driver.Rows) error {
+		var pair VerdictPair
+		var count uint64
+		err := rows.Scan((*string)(&pair.Live), (*string)(&pair.Replay), &count)
+		pairs[pair] = count
+		return err
+	})
+	return pairs, err
+}
+
+// Revisions returns the revisions that have results under a pipeline's name, in order, by role.
+func (s *Store) Revisions(ctx context.Context, pipeline string) (map[record.Role][]string, error) {
+	const query = "SELECT DISTINCT role, revision FROM all_results WHERE pipeline = {name:String} ORDER BY revision"
+	revisions := map[record.Role][]string{}
+	err := s.each(ctx, query, []any{clickhouse.Named("name", pipeline)}, func(rows driver.Rows) error {
+		var role, revision string
+		err := rows.Scan(&role, &revision)
+		revisions[record.Role(role)] = append(revisions[record.Role(role)], revision)
+		return err
+	})
+	return revisions, err
 }

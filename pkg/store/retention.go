@@ -28,7 +28,7 @@ func (s *Store) retentionStart(ctx context.Context) (time.Time, error) {
 	return fresh.start, nil
 }
 
-// SetRetention sets how long results and dead letters are kept, counted from when the store first
+// SetRetention sets how long outcomes are kept, counted from when the store first
 // met their id and not from the event's own time. Zero, which a new store has, keeps them for ever.
 // The setting is kept in the store, and what has expired stays gone when it is raised.
 //
@@ -40,7 +40,8 @@ func (s *Store) SetRetention(ctx context.Context, retention time.Duration) error
 	defer s.start.Store(new(cachedStart))
 	const change = `INSERT INTO retention
 		SELECT max(number) + 1, {seconds:Int64}, assumeNotNull((SELECT start FROM retention_start))
-		FROM retention HAVING argMax(seconds, number) != {seconds:Int64}`
+		FROM retention HAVING argMax(seconds, (number, seconds)) != {seconds:Int64}`
+	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(s.layout.inserting()))
 	if err := s.conn.Exec(ctx, change, clickhouse.Named("seconds", int64(retention.Seconds()))); err != nil {
 		return fmt.Errorf("set the retention: %w", withoutURL(err))
 	}
@@ -50,9 +51,8 @@ func (s *Store) SetRetention(ctx context.Context, retention time.Duration) error
 // Expire frees the disk of each day that lies wholly past the retention. The views leave out
 // expired rows whether or not it is called.
 func (s *Store) Expire(ctx context.Context) error {
-	const query = `SELECT groupUniqArray(partition_id) FROM system.parts
-		WHERE database = currentDatabase() AND table = 'outcomes' AND active
-		AND max_time < (SELECT toStartOfDay(start) FROM retention_start)`
+	const query = `SELECT groupUniqArray(_partition_id) FROM outcomes
+		WHERE stored < assumeNotNull((SELECT toStartOfDay(start) FROM retention_start))`
 	var days []string
 	if err := s.conn.QueryRow(ctx, query).Scan(&days); err != nil {
 		return fmt.Errorf("find expired results: %w", withoutURL(err))

@@ -10,7 +10,7 @@ import (
 )
 
 // Stats counts the distinct live events within the retention.
-// Received is always Finished + DeadLetters + SampledOut + Shed + Pending.
+// Received is always Finished + DeadLetters + SampledOut + Shed + Filtered + Pending.
 type Stats struct {
 	Received    uint64 `json:"received"`
 	Finished    uint64 `json:"finished"`
@@ -18,6 +18,7 @@ type Stats struct {
 	DeadLetters uint64 `json:"dead_letters"`
 	SampledOut  uint64 `json:"sampled_out"`
 	Shed        uint64 `json:"shed"`
+	Filtered    uint64 `json:"filtered"`
 	// Verdicts divides Finished, and has every verdict.
 	Verdicts map[record.Verdict]uint64 `json:"verdicts"`
 }
@@ -37,35 +38,39 @@ func (s *Store) Stats(ctx context.Context, tenant *string) (Stats, error) {
 	if tenant != nil {
 		where, arguments = where+" AND tenant = {tenant:String}", append(arguments, clickhouse.Named("tenant", *tenant))
 	}
-	if err := s.countOutcomes(ctx, &stats, where, arguments); err != nil {
+	ended, err := s.countOutcomes(ctx, &stats, where, arguments)
+	if err != nil {
 		return Stats{}, err
 	}
-	// Identities are written before their outcomes and counted after them, so they are never fewer.
-	if err := s.conn.QueryRow(ctx, "SELECT count() FROM identities WHERE live AND "+where, arguments...).Scan(&stats.Received); err != nil {
+	// Identities are written before their outcomes and counted after them, so only a replica that lags has fewer.
+	if err := s.conn.QueryRow(ctx, "SELECT count() FROM identities FINAL WHERE live AND "+where, arguments...).Scan(&stats.Received); err != nil {
 		return Stats{}, withoutURL(err)
 	}
-	stats.Received = max(stats.Received, stats.Finished+stats.DeadLetters) // A person may have deleted rows.
-	stats.Pending = stats.Received - stats.Finished - stats.DeadLetters
+	stats.Received = max(stats.Received, ended)
+	stats.Pending = stats.Received - ended
 	return stats, nil
 }
 
-func (s *Store) countOutcomes(ctx context.Context, stats *Stats, where string, arguments []any) error {
-	query := `SELECT dead, verdict, count() FROM outcomes
-		WHERE role = 'live' AND failure NOT IN (SELECT supersedes FROM outcomes WHERE supersedes > 0) AND ` + where + `
-		GROUP BY dead, verdict`
-	return s.each(ctx, query, arguments, func(rows driver.Rows) error {
-		var dead bool
-		var verdict string
+func (s *Store) countOutcomes(ctx context.Context, stats *Stats, where string, arguments []any) (ended uint64, err error) {
+	query := `SELECT kind, verdict, count() FROM outcomes
+		WHERE role = 'live' AND serial NOT IN (SELECT loser FROM outranked) AND ` + where + `
+		GROUP BY kind, verdict SETTINGS enable_shared_storage_snapshot_in_query = 1`
+	totals := map[string]*uint64{
+		kindResult: &stats.Finished, kindDead: &stats.DeadLetters,
+		string(record.SampledOut): &stats.SampledOut, string(record.Shed): &stats.Shed, string(record.Filtered): &stats.Filtered,
+	}
+	err = s.each(ctx, query, arguments, func(rows driver.Rows) error {
+		var kind, verdict string
 		var count uint64
-		if err := rows.Scan(&dead, &verdict, &count); err != nil {
+		if err := rows.Scan(&kind, &verdict, &count); err != nil {
 			return err
 		}
-		if dead {
-			stats.DeadLetters += count
-		} else {
-			stats.Finished += count
+		*totals[kind] += count
+		ended += count
+		if kind == kindResult {
 			stats.Verdicts[record.Verdict(verdict)] += count
 		}
 		return nil
 	})
+	return ended, err
 }

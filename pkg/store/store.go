@@ -1,73 +1,104 @@
-// Package store keeps results and dead letters in ClickHouse, each exactly once.
+// Package store keeps results, dead letters and skips in ClickHouse, each exactly once.
 //
 // An identity is a tenant, an id and a role, and for a shadow or a replay also its pipeline.
-// It ends as one outcome: a result or a dead letter. docs/sql.md describes the views.
+// It ends as one outcome: a result, a dead letter or a skip. docs/sql.md describes the views, and
+// docs/store.md how any number of writers keep them exact.
 package store
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"log/slog"
 	"net"
-	"net/http"
-	"net/url"
-	"regexp"
-	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"plumbline/internal/pause"
 )
 
 // Options says where the store is. Set either DSN or Dial.
 type Options struct {
 	// DSN names a ClickHouse server, 25.8 or later: clickhouse://user:password@host:9000/database,
-	// or the same with http:// or https://.
+	// or the same with http:// or https://. Beside the driver's options it takes password_file,
+	// tls_ca, tls_cert and tls_key.
 	DSN string
 	// Dial connects to an embedded server.
 	Dial func(ctx context.Context) (net.Conn, error)
 	// Database is used unless the DSN names one. The default is "plumbline".
 	Database string
 	// Cluster names a ClickHouse cluster of one shard. A new store then gets replicated tables on
-	// each of its servers.
+	// each of its servers. An existing store remembers its cluster.
 	Cluster string
 	// Wait makes Open try again until its context ends while the server is away. A wrong address,
 	// password or certificate still fails at once.
 	Wait bool
+	// Timeout is how long a call waits on a server that neither takes nor sends anything, unless
+	// the DSN has a read_timeout. The default is a minute.
+	Timeout time.Duration
 }
 
-// Store is a connection to the store. Its methods may be called from several goroutines.
+// Store is a connection to the store. Its methods may be called from several goroutines. A call
+// that fails may be made again, and connects anew if it has to.
 type Store struct {
-	conn driver.Conn
-	now  func() time.Time
-	// writing makes a write's lookups and inserts one step.
-	writing sync.Mutex
+	conn    driver.Conn
+	layout  layout
+	timeout time.Duration
+	now     func() time.Time
 	start   atomic.Pointer[cachedStart]
+
+	identities table[*identity]
+	outcomes   table[*outcome]
 }
 
-// Open connects, creates the database if it is missing, and brings its tables up to date.
-// A store written by a newer version is left untouched, and the error matches ErrNewer.
+// Open connects, creates the database if it is missing, and brings its tables up to date. Several
+// processes may do so at once. A store written by a newer version is left untouched, and the error
+// matches ErrNewer.
 func Open(ctx context.Context, options Options) (*Store, error) {
 	settings, err := options.driverOptions()
 	if err != nil {
 		return nil, err
 	}
+	var logged time.Time
+	for delay := 50 * time.Millisecond; ; delay = min(2*delay, 2*time.Second) {
+		s, err := open(ctx, settings, options.Cluster)
+		if err == nil {
+			return s, nil
+		}
+		err = fmt.Errorf("cannot open ClickHouse at %s: %w", settings.Addr[0], withoutURL(err))
+		if !options.Wait || ctx.Err() != nil || !isAway(err) {
+			return nil, err
+		}
+		if time.Since(logged) > 30*time.Second {
+			slog.Warn("waiting for the store", "error", err)
+			logged = time.Now()
+		}
+		if stopped := pause.For(ctx, delay); stopped != nil {
+			return nil, fmt.Errorf("%w (%w)", err, stopped)
+		}
+	}
+}
+
+func open(ctx context.Context, settings *clickhouse.Options, cluster string) (*Store, error) {
 	conn, err := connect(ctx, settings)
 	if hasCode(err, codeUnknownDatabase) {
-		if err = createDatabase(ctx, *settings); err == nil {
+		if err = createDatabase(ctx, *settings, cluster); err == nil {
 			conn, err = connect(ctx, settings)
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot open ClickHouse at %s: %w", settings.Addr[0], withoutURL(err))
+		return nil, err
 	}
-	s := &Store{conn: conn, now: time.Now}
+	s := &Store{conn: conn, timeout: settings.ReadTimeout, now: time.Now}
+	s.identities.name, s.identities.columns = "identities", identityColumns
+	s.outcomes.name, s.outcomes.columns = "outcomes", outcomeColumns
 	s.start.Store(new(cachedStart))
-	if err := s.migrate(ctx); err != nil {
-		return nil, errors.Join(err, s.Close())
+	if err := s.migrate(ctx, settings.Auth.Database, cluster); err != nil {
+		_ = s.Close()
+		return nil, err
 	}
 	return s, nil
 }
@@ -77,31 +108,6 @@ func (s *Store) Ping(ctx context.Context) error { return withoutURL(s.conn.Ping(
 
 // Close ends the connection.
 func (s *Store) Close() error { return s.conn.Close() }
-
-var databaseName = regexp.MustCompile(`^[\w-]+$`)
-
-func (o Options) driverOptions() (*clickhouse.Options, error) {
-	if (o.DSN == "") == (o.Dial == nil) {
-		return nil, errors.New("store.Options needs either DSN or Dial")
-	}
-	settings, err := clickhouse.ParseDSN(cmp.Or(o.DSN, "http://embedded"))
-	if err != nil {
-		return nil, fmt.Errorf("the ClickHouse address must look like clickhouse://user:password@host:9000/database: %w", withoutURL(err))
-	}
-	if o.Dial != nil {
-		settings.DialContext = func(ctx context.Context, _ string) (net.Conn, error) { return o.Dial(ctx) }
-		settings.TransportFunc = func(transport *http.Transport) (http.RoundTripper, error) {
-			transport.Proxy = nil
-			return transport, nil
-		}
-	}
-	settings.Auth.Database = cmp.Or(settings.Auth.Database, o.Database, "plumbline")
-	if !databaseName.MatchString(settings.Auth.Database) {
-		return nil, fmt.Errorf("the database name %q may hold only letters, digits, _ and -", settings.Auth.Database)
-	}
-	settings.MaxOpenConns = cmp.Or(settings.MaxOpenConns, 32)
-	return settings, nil
-}
 
 func connect(ctx context.Context, settings *clickhouse.Options) (driver.Conn, error) {
 	conn, err := clickhouse.Open(settings)
@@ -115,33 +121,19 @@ func connect(ctx context.Context, settings *clickhouse.Options) (driver.Conn, er
 	return conn, nil
 }
 
-func createDatabase(ctx context.Context, settings clickhouse.Options) error {
+func createDatabase(ctx context.Context, settings clickhouse.Options, cluster string) error {
 	name := settings.Auth.Database
 	settings.Auth.Database = ""
 	conn, err := connect(ctx, &settings)
 	if err != nil {
 		return err
 	}
-	return errors.Join(conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS `"+name+"`"), conn.Close())
-}
-
-// ClickHouse's numbers for the errors that the store acts on.
-const (
-	codeUnknownTable    = 60
-	codeUnknownDatabase = 81
-)
-
-func hasCode(err error, codes ...int32) bool {
-	exception, ok := errors.AsType[*clickhouse.Exception](err)
-	return ok && slices.Contains(codes, exception.Code)
-}
-
-// withoutURL drops the request's URL from an error: it can hold a password and users' text.
-func withoutURL(err error) error {
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err
+	defer conn.Close()
+	place, err := readLayout(ctx, conn, name, cluster)
+	if err != nil {
+		return err
 	}
-	return err
+	return conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS `"+name+"` "+place.OnCluster())
 }
 
 // each runs a query and calls visit on each row, stopping at its first error.

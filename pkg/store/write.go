@@ -1,193 +1,119 @@
 package store
 
 import (
+	"bytes"
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
+	"strconv"
 
-	"github.com/ClickHouse/clickhouse-go/v2"
-	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 	"github.com/google/uuid"
-
-	"plumbline/pkg/record"
 )
 
 // ErrRejected means that ClickHouse refused the values of some row. Writing the same batch again
 // cannot help, but writing it in parts finds the row.
 var ErrRejected = errors.New("the store rejected a row")
 
-// rejections are the ClickHouse errors that blame a row: CANNOT_PARSE_TEXT, CANNOT_CONVERT_TYPE,
-// INCORRECT_DATA, TOO_LARGE_ARRAY_SIZE, TOO_LARGE_STRING_SIZE, VALUE_IS_OUT_OF_RANGE_OF_DATA_TYPE
-// and VIOLATED_CONSTRAINT.
-var rejections = []int32{6, 70, 117, 128, 131, 321, 469}
-
-// Batch is what one Write stores. The zero Batch is empty.
-type Batch struct {
-	// identities has each key once, in the order added; at gives its place there.
-	identities []entry
-	at         map[uuid.UUID]int
-}
-
-type entry struct {
-	key     uuid.UUID
-	live    bool
-	tenant  string
-	outcome *outcome // nil for an event that was only received
-}
-
-// AddReceived counts a live event as pending until it has a result or a dead letter.
-func (b *Batch) AddReceived(tenant, id string) {
-	b.entry(identityKey(tenant, id, record.RoleLive, ""), tenant, true)
-}
-
-// AddResult adds a finished record. An error means that it can never be stored, and leaves the
-// batch as it was.
-func (b *Batch) AddResult(rec *record.Record) error {
-	row, err := resultOutcome(rec)
-	if err == nil {
-		b.add(row)
-	}
-	return err
-}
-
-// AddDeadLetter adds a message that ended with no result. With no role it counts as live.
-func (b *Batch) AddDeadLetter(letter record.DeadLetter) { b.add(deadOutcome(letter)) }
-
-func (b *Batch) add(row *outcome) {
-	e := b.entry(row.Key, row.Tenant, row.Role == string(record.RoleLive))
-	if e.outcome == nil || row.Grade > e.outcome.Grade {
-		e.outcome = row
-	}
-}
-
-func (b *Batch) entry(key uuid.UUID, tenant string, live bool) *entry {
-	i, ok := b.at[key]
-	if !ok {
-		if b.at == nil {
-			b.at = map[uuid.UUID]int{}
-		}
-		i = len(b.identities)
-		b.at[key] = i
-		b.identities = append(b.identities, entry{key: key, live: live, tenant: tenant})
-	}
-	return &b.identities[i]
-}
-
-// Write stores what is new in the batch. An identity's first outcome stands, except that a verdict
-// supersedes an error or a dead letter, and a complete result a failed correction or recheck.
+// Write stores what is new in the batch. An identity's first outcome stands, except that a result
+// supersedes a skip, a verdict an error or a dead letter, and a complete result a partly failed one.
 //
-// After an error or a crash at any point, writing the same things again, grouped in any way, stores
-// each once. Several Stores may write to one database only if no identity goes to two at a time.
+// Any number of Stores may write the same identities at once. After an error or a crash at any
+// point, writing the same things again, grouped in any way, stores each once. It is cheapest to
+// write the same Batch again.
 func (s *Store) Write(ctx context.Context, batch *Batch) error {
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	keys := make([]uuid.UUID, len(batch.identities))
-	for i, e := range batch.identities {
-		keys[i] = e.key
+	if batch.attempt == 0 {
+		batch.attempt = uint64(s.now().Unix())<<32 | uint64(rand.Uint32())
 	}
-	known, err := s.sightings(ctx, keys)
+	identities, outcomes, err := s.news(ctx, batch)
 	if err != nil {
 		return fmt.Errorf("look up ids: %w", err)
 	}
-	grades, err := s.storedGrades(ctx, batch, known)
-	if err != nil {
-		return fmt.Errorf("look up results: %w", err)
+	// A writer announces its attempt before it looks for others'. Of two that race, the later to
+	// announce therefore sees the earlier, and names it as a rival for the views to weigh.
+	if err := s.identities.insert(ctx, s, identities, ""); err != nil {
+		return fmt.Errorf("write ids: %w", err)
 	}
-	identities, outcomes := s.news(batch, known, grades)
-	// Identities go first. One without its outcome is merely pending; an outcome without its
-	// identity could not be found, and would be stored again.
-	if err := insert(ctx, s.conn, "identities", identities); err != nil {
-		return fmt.Errorf("write ids: %w", withoutURL(err))
+	if outcomes, err = s.withRivals(ctx, batch, outcomes); err != nil {
+		return fmt.Errorf("look for other writers: %w", err)
 	}
-	if err := insert(ctx, s.conn, "outcomes", outcomes); err != nil {
-		return fmt.Errorf("write results: %w", withoutURL(err))
+	batch.sent = true
+	// The token makes ClickHouse drop a copy of this very request, as a proxy might send. A retry
+	// has a new one, or a token that outlived a failed insert would swallow it.
+	if err := s.outcomes.insert(ctx, s, outcomes, strconv.FormatUint(number(outcomes), 10)); err != nil {
+		return fmt.Errorf("write results: %w", err)
 	}
+	batch.attempt, batch.sent = 0, false
 	return nil
 }
 
-// storedGrades returns the best stored grade of each identity that the batch has an outcome for.
-func (s *Store) storedGrades(ctx context.Context, batch *Batch, known map[uuid.UUID]sighting) (map[uuid.UUID]uint8, error) {
-	var keys []uuid.UUID
-	for _, e := range batch.identities {
-		if _, ok := known[e.key]; ok && e.outcome != nil {
-			keys = append(keys, e.key)
+// news returns the outcomes that better what is stored, and the rows of identities to write first.
+func (s *Store) news(ctx context.Context, batch *Batch) (identities []*identity, outcomes []*outcome, err error) {
+	for _, e := range batch.entries {
+		if e.outcome != nil {
+			outcomes = append(outcomes, e.outcome)
 		}
 	}
-	grades := map[uuid.UUID]uint8{}
-	for chunk := range slices.Chunk(keys, keysPerQuery) {
-		err := s.each(ctx, "SELECT key, grade FROM outcomes WHERE "+located, locate(chunk, known), func(rows driver.Rows) error {
-			var key uuid.UUID
-			var grade uint8
-			err := rows.Scan(&key, &grade)
-			grades[key] = max(grades[key], grade)
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return grades, nil
-}
-
-// news returns the rows that the store lacks.
-func (s *Store) news(batch *Batch, known map[uuid.UUID]sighting, grades map[uuid.UUID]uint8) (identities []*identity, outcomes []*outcome) {
-	now := s.now()
-	for _, e := range batch.identities {
-		seen, ok := known[e.key]
-		if !ok {
-			seen.firstSeen = now
-			identities = append(identities, &identity{Key: e.key, FirstSeen: now, Live: e.live, Tenant: e.tenant})
-		}
-		grade, stored := grades[e.key]
-		if e.outcome == nil || seen.expired || stored && e.outcome.Grade <= grade {
-			continue
-		}
-		row := *e.outcome
-		row.FirstSeen, row.Stored, row.Failure = seen.firstSeen, now, failureNumber(e.key, row.Grade)
-		if stored {
-			row.Supersedes = failureNumber(e.key, grade)
-		}
-		outcomes = append(outcomes, &row)
-	}
-	return identities, outcomes
-}
-
-// row is a row that can name itself. No name is ever meant to be in its table twice.
-type row interface{ name() []byte }
-
-func (i *identity) name() []byte { return i.Key[:] }
-func (o *outcome) name() []byte  { return append(o.Key[:], o.Grade) }
-
-func insert[Row row](ctx context.Context, conn driver.Conn, table string, rows []Row) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	token := sha256.New()
-	for _, r := range rows {
-		token.Write(r.name())
-	}
-	batch, err := conn.PrepareBatch(clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{
-		"async_insert": 0,
-		// An insert whose reply was lost may land after the retry's lookup. ClickHouse then drops the second.
-		"insert_deduplication_token": hex.EncodeToString(token.Sum(nil)),
-		// Retried events go to the day on which they were first seen, and those may be many.
-		"max_partitions_per_insert_block": 0,
-	})), "INSERT INTO "+table)
+	stored, err := s.storedGrades(ctx, keysOf(outcomes))
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	defer batch.Close()
-	for _, r := range rows {
-		if err := batch.AppendStruct(r); err != nil {
-			return err
+	now, attempts := s.now(), []uint64{batch.attempt}
+	outcomes = slices.DeleteFunc(outcomes, func(o *outcome) bool { return o.grade <= stored[o.key] })
+	for i := range batch.entries {
+		e := &batch.entries[i]
+		if e.firstSeen = now; e.outcome != nil {
+			if e.outcome.grade <= stored[e.key] {
+				continue
+			}
+			e.attempts = attempts
 		}
+		identities = append(identities, &e.identity)
 	}
-	err = batch.Send()
-	if hasCode(err, rejections...) {
-		return fmt.Errorf("%w: %w", ErrRejected, err)
+	return identities, outcomes, nil
+}
+
+// withRivals completes the outcomes from their identities, and drops those that have expired.
+//
+// The lookup counts only if a majority of the replicas answered with the batch's attempt. Two
+// majorities share a replica, so one of two racing writers sees the other however replicas lag.
+func (s *Store) withRivals(ctx context.Context, batch *Batch, outcomes []*outcome) ([]*outcome, error) {
+	known, err := s.sightings(ctx, keysOf(outcomes), batch.attempt)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	now := s.now()
+	for _, o := range outcomes {
+		seen := known[o.key]
+		if seen.witnesses < s.layout.quorum {
+			return nil, fmt.Errorf("%d replicas answered with the ids just written, and %d must", seen.witnesses, s.layout.quorum)
+		}
+		o.attempt, o.firstSeen, o.firstApp, o.stored = batch.attempt, seen.firstSeen, seen.app, now
+		// An earlier insert of this batch may still land, so it is a rival too.
+		o.rivals = slices.DeleteFunc(seen.attempts, func(attempt uint64) bool { return attempt == batch.attempt && !batch.sent })
+	}
+	return slices.DeleteFunc(outcomes, func(o *outcome) bool { return known[o.key].expired }), nil
+}
+
+// number gives the outcomes new serial numbers and returns the first. They rise in the table's own
+// order, in which a UUID's second half counts first, so they take next to no room.
+func number(outcomes []*outcome) uint64 {
+	slices.SortFunc(outcomes, func(a, b *outcome) int {
+		return cmp.Or(bytes.Compare(a.key[8:], b.key[8:]), bytes.Compare(a.key[:8], b.key[:8]))
+	})
+	first := rand.Uint64()
+	for i, o := range outcomes {
+		o.serial = first + uint64(i)
+	}
+	return first
+}
+
+func keysOf(outcomes []*outcome) []uuid.UUID {
+	keys := make([]uuid.UUID, len(outcomes))
+	for i, o := range outcomes {
+		keys[i] = o.key
+	}
+	return keys
 }

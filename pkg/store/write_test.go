@@ -108,7 +108,7 @@ func TestReceivedIsPendingUntilItEndsInEitherOrder(t *testing.T) {
 	write(t, s, finished("early"))
 	var received store.Batch
 	for _, id := range []string{"early", "late", "dead", "waiting", "waiting"} {
-		received.AddReceived("", id)
+		received.AddReceived("", id, "")
 	}
 	must(t, s.Write(t.Context(), &received))
 	wantStats(t, s, [4]uint64{4, 1, 3, 0})
@@ -199,18 +199,11 @@ func TestAnyEventTimeIsKept(t *testing.T) {
 	}
 }
 
-func TestRetriesAcrossManyDays(t *testing.T) {
+// Stores on disk rely on this hash.
+func TestTheKeyOfAnIdentity(t *testing.T) {
 	s := teststore.New(t)
-	query(t, s, `INSERT INTO identities SELECT
-		reinterpretAsUUID(reverse(substring(SHA256(concat('0:3:', toString(number), '4:live0:')) AS h, 1, 8)) || reverse(substring(h, 9, 8))),
-		now() - toIntervalDay(number), true, '' FROM numbers(100, 110)`)
-	var records []*record.Record
-	for i := 100; i < 210; i++ {
-		records = append(records, finished(fmt.Sprint(i)))
-	}
-	write(t, s, records...)
-	// Were the keys another hash than the one above, which stores on disk rely on, 110 would be pending.
-	wantStats(t, s, [4]uint64{110, 110, 0, 0})
+	write(t, s, finished("100"))
+	wantRows(t, s, "SELECT replaceAll(toString(key), '-', '') = lower(hex(left(SHA256('0:3:1004:live0:'), 16))) FROM identities", "1")
 }
 
 func TestUnstorableResults(t *testing.T) {

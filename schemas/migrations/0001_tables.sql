@@ -1,40 +1,60 @@
--- One row for each identity that the store has met, kept for ever. It is written before the
--- identity's outcome, and first_seen says where in outcomes to look for that.
-CREATE TABLE IF NOT EXISTS identities
+-- The migrations that have run, and the cluster that they ran on, if any.
+CREATE TABLE IF NOT EXISTS migrations {{.OnCluster}}
+(
+    version UInt32,
+    cluster String,
+    applied DateTime('UTC') DEFAULT now()
+)
+ENGINE = {{.Engine "MergeTree"}}
+ORDER BY version;
+
+-- Each identity that the store has met, kept for ever. Rows with one key merge into one, which
+-- has the values of the first to land and the attempts of all. A writer adds its attempt here
+-- before it writes the identity's outcome.
+CREATE TABLE IF NOT EXISTS identities {{.OnCluster}}
 (
     key UUID CODEC(NONE),
-    first_seen DateTime('UTC'),
-    live Bool,
-    tenant LowCardinality(String)
+    first_seen SimpleAggregateFunction(any, DateTime('UTC')),
+    live SimpleAggregateFunction(any, Bool),
+    tenant SimpleAggregateFunction(any, String),
+    app SimpleAggregateFunction(any, String),
+    attempts SimpleAggregateFunction(groupUniqArrayArray, Array(UInt64))
 )
-ENGINE = MergeTree
+ENGINE = {{.Engine "AggregatingMergeTree"}}
 ORDER BY key
-SETTINGS index_granularity = 256, min_compress_block_size = 4096, non_replicated_deduplication_window = 1000;
+SETTINGS index_granularity = 256, min_compress_block_size = 4096;
 
--- How each identity ended: a result or a dead letter. Rows are never changed. A failed outcome has
--- a number in failure, and the row that replaces it repeats that number in supersedes, so one
--- write both adds the new row and hides the old.
-CREATE TABLE IF NOT EXISTS outcomes
+-- How identities ended, in the order of writing. Rows are never changed, and an identity can have
+-- several. At most one of those has no rivals, and the others name its attempt among theirs.
+CREATE TABLE IF NOT EXISTS outcomes {{.OnCluster}}
 (
-    key UUID,
+    -- The write that the row belongs to: its time in seconds, and then 32 random bits.
+    attempt UInt64,
+    key UUID CODEC(NONE),
+    -- Names the row. An insert counts up from a random number.
+    serial UInt64 CODEC(Delta, LZ4),
+    rivals Array(UInt64),
+    contested Bool MATERIALIZED notEmpty(rivals),
+    -- As in identities.
     first_seen DateTime('UTC'),
+    first_app LowCardinality(String),
     stored DateTime64(3, 'UTC'),
-    -- 0: an error or a dead letter; 1: a verdict whose correction or recheck failed; 2: complete.
+    kind Enum8('result' = 1, 'dead' = 2, 'sampled_out' = 3, 'shed' = 4, 'filtered' = 5),
+    -- A higher grade supersedes a lower one.
     grade UInt8,
-    failure UInt64,
-    supersedes UInt64,
-    dead Bool,
+    -- The length of the JSON or the payload, for readers that size their pages.
+    bytes UInt32,
 
     id String,
     tenant LowCardinality(String),
     role LowCardinality(String),
     pipeline LowCardinality(String),
     time DateTime64(9, 'UTC'),
+    app LowCardinality(String),
     reason String,
 
     received DateTime64(9, 'UTC'),
     revision LowCardinality(String),
-    app LowCardinality(String),
     model LowCardinality(String),
     trace_id String,
     session_id String,
@@ -48,43 +68,39 @@ CREATE TABLE IF NOT EXISTS outcomes
     response String,
     corrected Nullable(String),
     correction_error String,
+    corrector_version LowCardinality(String),
     recheck_verdict LowCardinality(String),
     recheck_score Nullable(Float64),
     metrics Map(String, Float64),
     latency_ms Float64,
+    claims Array(Tuple(start UInt32, end UInt32, text String, form String, label String, score Nullable(Float64), decided_by String)),
+    spans Array(Tuple(start UInt32, end UInt32, text String, kind String, reason String, evidence Array(Tuple(context Int32, field String, start UInt32, end UInt32)))),
+    fact_checks Array(Tuple(start UInt32, end UInt32, claim String, finding String, confidence Float64, sources Array(Tuple(type String, title String, url String, excerpt String)))),
+    stages Array(Tuple(name String, version String, wait_ms Float64, run_ms Float64)),
     -- The result and its event, whole. The other columns are copies for SQL to filter and add up.
     result_json String,
     event_json String,
-
-    claims Array(Tuple(start UInt32, end UInt32, text String, form String, label String, score Nullable(Float64), decided_by String))
-        MATERIALIZED JSONExtract(result_json, 'claims', 'Array(Tuple(start UInt32, end UInt32, text String, form String, label String, score Nullable(Float64), decided_by String))'),
-    spans Array(Tuple(start UInt32, end UInt32, text String, kind String, reason String, evidence Array(Tuple(context Int32, field String, start UInt32, end UInt32))))
-        MATERIALIZED JSONExtract(result_json, 'spans', 'Array(Tuple(start UInt32, end UInt32, text String, kind String, reason String, evidence Array(Tuple(context Int32, field String, start UInt32, end UInt32))))'),
-    fact_checks Array(Tuple(start UInt32, end UInt32, claim String, finding String, confidence Float64, sources Array(Tuple(type String, title String, url String, excerpt String))))
-        MATERIALIZED JSONExtract(result_json, 'fact_checks', 'Array(Tuple(start UInt32, end UInt32, claim String, finding String, confidence Float64, sources Array(Tuple(type String, title String, url String, excerpt String))))'),
-    stages Array(Tuple(name String, version String, wait_ms Float64, run_ms Float64))
-        MATERIALIZED JSONExtract(result_json, 'stages', 'Array(Tuple(name String, version String, wait_ms Float64, run_ms Float64))'),
 
     topic LowCardinality(String),
     stage LowCardinality(String),
     payload String,
 
     INDEX by_time time TYPE minmax GRANULARITY 1,
-    INDEX by_supersedes supersedes TYPE minmax GRANULARITY 1
+    INDEX by_contested contested TYPE minmax GRANULARITY 1
 )
-ENGINE = MergeTree
-PARTITION BY toDate(first_seen)
-ORDER BY (first_seen, key)
+ENGINE = {{.Engine "MergeTree"}}
+PARTITION BY toDate(stored)
+ORDER BY (attempt, key)
 SETTINGS index_granularity = 1024, index_granularity_bytes = 4194304, merge_max_block_size = 1024,
-    min_bytes_for_wide_part = 67108864, non_replicated_deduplication_window = 1000;
+    min_bytes_for_wide_part = 67108864, non_replicated_deduplication_window = 1000, enable_block_number_column = 1;
 
 -- The retention setting; the highest number is in force. Zero seconds keeps everything. What lies
 -- before horizon expired under an earlier setting and does not come back.
-CREATE TABLE IF NOT EXISTS retention
+CREATE TABLE IF NOT EXISTS retention {{.OnCluster}}
 (
     number UInt64,
     seconds Int64,
     horizon DateTime('UTC')
 )
-ENGINE = MergeTree
+ENGINE = {{.Engine "MergeTree"}}
 ORDER BY number;

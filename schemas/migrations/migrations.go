@@ -2,7 +2,10 @@
 //
 // A file is named NNNN_topic.sql, counting from 1, and never changes once released. A semicolon at
 // the end of a line ends a statement. A file is run again from its start if the process died in
-// it, so each statement must be safe to repeat.
+// it, and by several processes at once, so each statement must be safe to repeat.
+//
+// A file is a text/template. {{.OnCluster}}, {{.Engine "MergeTree"}} and {{.Landing}} stand for
+// what differs between one server and a cluster.
 package migrations
 
 import "embed"

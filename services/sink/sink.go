@@ -1,5 +1,5 @@
 // Package sink writes what the bus carries to the store: the ids of the events received, the
-// results, and the dead letters. It acknowledges a message only after the store has it.
+// results, the dead letters and the skips. It acknowledges a message only after the store has it.
 package sink
 
 import (
@@ -36,8 +36,7 @@ type Settings struct {
 	Log *slog.Logger
 }
 
-// Sink must be the only writer of the ids on its bus's topics. It keeps no state of its own, so
-// sinks whose topics hold different ids can share a database.
+// Sink keeps no state of its own. Any number of them may share a bus and a store.
 type Sink struct {
 	bus   bus.Bus
 	store *store.Store
@@ -75,6 +74,7 @@ func (s *Sink) Run(ctx context.Context) error {
 		s.consumer(topics.Responses(), bus.GroupIntake, addReceived),
 		s.consumer(topics.Results(), bus.GroupSink, addResult),
 		s.consumer(topics.Dead(), bus.GroupSink, addDeadLetter),
+		s.consumer(topics.Skipped(), bus.GroupSink, addSkip),
 	}
 	errs := make([]error, len(consumers))
 	var running sync.WaitGroup
@@ -90,11 +90,12 @@ func (s *Sink) Run(ctx context.Context) error {
 }
 
 func (s *Sink) consumer(topic, group string, add adder) bus.Consumer {
+	w := &writer{store: s.store, add: add}
 	return bus.Consumer{
 		Bus: s.bus, Topic: topic, Group: group, MaxBatch: maxBatch, Interval: interval, Log: s.log,
 		Handle: func(ctx context.Context, deliveries []bus.Delivery) ([]bus.Message, error) {
 			timer := prometheus.NewTimer(s.writes)
-			if err := s.write(ctx, deliveries, add); err != nil {
+			if err := w.write(ctx, deliveries); err != nil {
 				s.failures.Inc()
 				return nil, err
 			}

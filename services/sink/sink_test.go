@@ -153,7 +153,7 @@ func TestNothingIsAcknowledgedWhileTheStoreIsAway(t *testing.T) {
 
 func TestAnUnstorableRowFailsAlone(t *testing.T) {
 	r := newRig(t)
-	r.must(r.store.Query(t.Context(), io.Discard, "ALTER TABLE outcomes ADD CONSTRAINT picky CHECK dead OR id != 'refused'", "TSV"))
+	r.must(r.store.Query(t.Context(), io.Discard, "ALTER TABLE outcomes ADD CONSTRAINT picky CHECK kind = 'dead' OR id != 'refused'", "TSV"))
 	topics := r.bus.Topics()
 	r.must(r.bus.Publish(t.Context(), r.event("refused"), r.result("a"), r.result("b"), r.result("refused"),
 		bus.Message{Topic: topics.Results(), Data: []byte("not a result")}, r.result("c"),

@@ -3,6 +3,7 @@ package sink
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"plumbline/pkg/bus"
 	"plumbline/pkg/record"
@@ -14,9 +15,10 @@ type adder func(*store.Batch, bus.Delivery) error
 
 func addReceived(batch *store.Batch, delivery bus.Delivery) error {
 	if r, err := delivery.Event(); err == nil {
-		batch.AddReceived(r.Event.Tenant, r.Event.ID)
+		batch.AddReceived(r.Event.Tenant, r.Event.ID, r.Event.App)
 	} else {
-		batch.AddReceived(delivery.Identity()) // The worker gives its dead letter the same.
+		tenant, id := delivery.Identity() // The worker gives its dead letter the same.
+		batch.AddReceived(tenant, id, "")
 	}
 	return nil
 }
@@ -37,28 +39,55 @@ func addDeadLetter(batch *store.Batch, delivery bus.Delivery) error {
 	return err
 }
 
-// write stores the deliveries. One that cannot be stored becomes a dead letter, and the others are
-// none the worse.
-func (s *Sink) write(ctx context.Context, deliveries []bus.Delivery, add adder) error {
-	var batch store.Batch
-	for _, delivery := range deliveries {
-		if err := add(&batch, delivery); err != nil {
-			batch.AddDeadLetter(bury(delivery, err))
-		}
-	}
-	err := s.store.Write(ctx, &batch)
-	if !errors.Is(err, store.ErrRejected) {
+func addSkip(batch *store.Batch, delivery bus.Delivery) error {
+	skip, err := delivery.Skip()
+	if err != nil {
 		return err
 	}
+	return batch.AddSkip(skip)
+}
+
+// writer stores the deliveries of one consumer.
+type writer struct {
+	store *store.Store
+	add   adder
+	// batch is kept after a failed write, for the consumer's next try with the same deliveries.
+	batch      *store.Batch
+	deliveries []bus.Delivery
+}
+
+// write stores the deliveries. One that cannot be stored becomes a dead letter, and the others are
+// none the worse.
+func (w *writer) write(ctx context.Context, deliveries []bus.Delivery) error {
+	if w.batch == nil || !slices.EqualFunc(deliveries, w.deliveries, func(a, b bus.Delivery) bool { return a.Position == b.Position }) {
+		w.batch, w.deliveries = w.gather(deliveries), deliveries
+	}
+	err := w.store.Write(ctx, w.batch)
+	if err != nil && !errors.Is(err, store.ErrRejected) {
+		return err
+	}
+	if w.batch, w.deliveries = nil, nil; err == nil {
+		return nil
+	}
 	if half := len(deliveries) / 2; half > 0 {
-		if err := s.write(ctx, deliveries[:half], add); err != nil {
+		if err := w.write(ctx, deliveries[:half]); err != nil {
 			return err
 		}
-		return s.write(ctx, deliveries[half:], add)
+		return w.write(ctx, deliveries[half:])
 	}
 	var grave store.Batch
 	grave.AddDeadLetter(bury(deliveries[0], err))
-	return s.store.Write(ctx, &grave)
+	return w.store.Write(ctx, &grave)
+}
+
+func (w *writer) gather(deliveries []bus.Delivery) *store.Batch {
+	batch := new(store.Batch)
+	for _, delivery := range deliveries {
+		if err := w.add(batch, delivery); err != nil {
+			batch.AddDeadLetter(bury(delivery, err))
+		}
+	}
+	return batch
 }
 
 // bury gives a result's dead letter the result's identity, so that its event stops being pending.

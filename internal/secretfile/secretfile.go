@@ -1,0 +1,22 @@
+// Package secretfile reads a password or a token from the file that a user names.
+package secretfile
+
+import (
+	"fmt"
+	"os"
+	"strings"
+)
+
+// Read returns the file's one line, without the byte-order mark and the line end that an editor
+// may have added. An error never repeats the file's content.
+func Read(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	secret := strings.TrimRight(strings.TrimPrefix(string(data), "\ufeff"), "\r\n")
+	if secret == "" || strings.ContainsAny(secret, "\x00\r\n") {
+		return "", fmt.Errorf("%s must hold one line of UTF-8 text", path)
+	}
+	return secret, nil
+}

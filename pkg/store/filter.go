@@ -1,0 +1,91 @@
+package store
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"plumbline/pkg/record"
+)
+
+// Filter selects results. A field left zero selects all, except that results are live ones
+// unless Pipeline or Role is set.
+type Filter struct {
+	// Tenant points to the one tenant wanted, which is "" for events that name none.
+	Tenant                                        *string
+	ID, Pipeline, Revision, App, Model, SessionID string
+	Role                                          record.Role
+	Verdict                                       record.Verdict
+	Risk                                          record.Risk
+	// Failed selects the results that a retry can supersede: those in which some stage failed.
+	Failed bool
+	// Tags must all be present, with these values.
+	Tags map[string]string
+	// From is the earliest event time, and To the first that is left out.
+	From, To time.Time
+	// Limit is the most results to return.
+	Limit uint64
+}
+
+func (f Filter) where() *condition {
+	if f.Pipeline == "" && f.Role == "" {
+		f.Role = record.RoleLive
+	}
+	c := ofKind(kindResult, f.Tenant, f.From, f.To)
+	c.equal(map[string]string{
+		"id": f.ID, "pipeline": f.Pipeline, "revision": f.Revision, "app": f.App, "model": f.Model,
+		"session_id": f.SessionID, "role": string(f.Role), "verdict": string(f.Verdict), "risk": string(f.Risk),
+	})
+	if f.Failed {
+		c.add("grade < %s", c.value("UInt8", gradeComplete))
+	}
+	for name, value := range f.Tags {
+		c.add("mapContains(tags, %[1]s) AND tags[%[1]s] = %[2]s", c.value("String", name), c.value("String", value))
+	}
+	return c
+}
+
+// condition is a WHERE clause on the view standing. Values travel beside it, never in it.
+type condition struct {
+	terms     []string
+	arguments []any
+}
+
+func ofKind(kind string, tenant *string, from, to time.Time) *condition {
+	c := new(condition)
+	c.add("kind = '%s'", kind)
+	if tenant != nil {
+		c.add("tenant = %s", c.value("String", *tenant))
+	}
+	if !from.IsZero() {
+		c.add("time >= fromUnixTimestamp64Nano(%s)", c.value("Int64", clamp(from).UnixNano()))
+	}
+	if !to.IsZero() && !to.After(latest) {
+		c.add("time < fromUnixTimestamp64Nano(%s)", c.value("Int64", clamp(to).UnixNano()))
+	}
+	return c
+}
+
+// value returns the placeholder for a value of the given ClickHouse type.
+func (c *condition) value(kind string, value any) string {
+	name := fmt.Sprint("p", len(c.arguments))
+	c.arguments = append(c.arguments, clickhouse.Named(name, value))
+	return "{" + name + ":" + kind + "}"
+}
+
+func (c *condition) add(format string, placeholders ...any) {
+	c.terms = append(c.terms, fmt.Sprintf(format, placeholders...))
+}
+
+// equal requires each column to have its value, unless that is empty.
+func (c *condition) equal(values map[string]string) {
+	for column, value := range values {
+		if value != "" {
+			c.add("%s = %s", column, c.value("String", value))
+		}
+	}
+}
+
+func (c *condition) String() string { return strings.Join(c.terms, " AND ") }
