@@ -24,6 +24,7 @@ func commands() []*cobra.Command {
 	return []*cobra.Command{
 		// One line for each command.
 		newCheckCommand(),
+		newBenchCommand(),
 		newPullCommand(),
 		newDoctorCommand(),
 		newFitCommand(),
@@ -31,6 +32,8 @@ func commands() []*cobra.Command {
 		newServeCommand(),
 		newSendCommand(),
 		newSQLCommand(),
+		newDeadCommand(),
+		newReplayCommand(),
 		newTrialCommand(),
 	}
 }

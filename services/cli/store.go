@@ -27,7 +27,7 @@ func openStore(ctx context.Context, cfg config, stderr io.Writer) (st *store.Sto
 
 // addStoreFlags gives a command the flags that openStore needs, and the other named ones of the configuration.
 func addStoreFlags(cmd *cobra.Command, others ...string) {
-	addConfigFlags(cmd, append([]string{"data", "clickhouse", "clickhouse-cluster"}, others...)...)
+	addConfigFlags(cmd, append([]string{"data", "clickhouse"}, others...)...)
 }
 
 // withStore makes the RunE of a command that has the store open for as long as it runs.

@@ -48,7 +48,7 @@ func Resend(topics bus.Topics, letter record.DeadLetter, mapping *input.Mapping)
 	resent := Resent{Filtered: mapped.Filtered, Renamed: rename(&event, letter)}
 	rec := record.New(event, letter.Time)
 	if mapped.Filtered {
-		resent.Message, err = topics.Skip(rec.Skip("", "filtered"))
+		resent.Message, err = topics.Skip(rec.Skip("", record.Filtered))
 	} else {
 		resent.Message, err = submit(topics, rec.Event, note{Retry: true})
 	}
