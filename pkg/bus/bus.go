@@ -14,6 +14,9 @@ var (
 	ErrFull = errors.New("the topic is full")
 	// ErrTooLarge means that a message is longer than the bus's MaxMessage. Trying again cannot help.
 	ErrTooLarge = errors.New("the message is too large for the bus")
+	// ErrUnreachable means that a bus could not be opened because its broker is away or not ready.
+	// Trying again later can help, which it cannot with a wrong password, certificate or setting.
+	ErrUnreachable = errors.New("the broker cannot be reached")
 )
 
 // Message is what is published.
@@ -88,6 +91,7 @@ type Bus interface {
 	// Subscribe joins a declared group. Each message goes to one member of every group.
 	Subscribe(ctx context.Context, topic, group string) (Subscription, error)
 	// Lag counts the messages that the group has not acknowledged, those in flight included.
+	// It can take a moment to follow an Ack, and fails for a group that was never declared.
 	Lag(ctx context.Context, topic, group string) (int64, error)
 	// Age is how long ago the oldest message that Lag counts was published, or 0 if there is none.
 	// It reads that message, so it costs more than Lag.

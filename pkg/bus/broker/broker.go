@@ -27,8 +27,8 @@ type Options struct {
 // opener connects with the settings of one URL.
 type opener func(ctx context.Context, options Options) (bus.Bus, error)
 
-// Open connects, and creates the topics and groups that are missing. It fails if no broker can be
-// reached; once open, the bus connects again without end.
+// Open connects, and creates the topics and groups that are missing. Its error wraps bus.ErrUnreachable
+// if waiting can help. Once open, the bus connects again without end.
 func Open(ctx context.Context, url string, options Options) (bus.Bus, error) {
 	open, err := prepare(url)
 	if err != nil {
@@ -48,6 +48,10 @@ func prepare(url string) (opener, error) {
 	if err != nil {
 		return nil, err
 	}
-	open := natsOpener(a)
+	build := natsOpener
+	if a.scheme == "kafka" {
+		build = kafkaOpener
+	}
+	open := build(a)
 	return open, a.finish()
 }

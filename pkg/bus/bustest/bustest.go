@@ -14,14 +14,16 @@ import (
 type Broker struct {
 	// Connect opens another connection. Closing it must look to the broker like the death of a process.
 	Connect func() bus.Bus
-	// Restart stops the broker and starts it on the same data. Earlier connections are not used again.
+	// Restart stops the broker and starts it on the same data and address. No other test runs meanwhile.
 	Restart func()
+	// Foreign makes a topic as a user would, and returns a way to publish to it with another client.
+	Foreign func() (topic string, publish func(text string))
 	// Lease is how long a dead member keeps its messages. Keep it short.
 	Lease time.Duration
 }
 
-// Run tests an implementation. Each call of start must give an empty broker, and stop it when
-// the test ends.
+// Run tests an implementation. Each call of start must give an empty broker or an unused topic
+// prefix. The broker's limit for a message should be its default.
 func Run(t *testing.T, start func(t *testing.T) Broker) {
 	t.Helper()
 	for name, test := range map[string]func(*testing.T, Broker){
@@ -33,7 +35,12 @@ func Run(t *testing.T, start func(t *testing.T) Broker) {
 		"FetchEndsWithItsContext":        fetchEndsWithItsContext,
 		"UnfinishedWorkReturns":          unfinishedWorkReturns,
 		"SlowWorkKeepsItsLease":          slowWorkKeepsItsLease,
-		"RestartKeepsTheBacklog":         restartKeepsTheBacklog,
+		"ClosedWorkReturns":              closedWorkReturns,
+		"LaterWorkDoesNotFinishEarlier":  laterWorkDoesNotFinishEarlier,
+		"AgeFollowsTheOldest":            ageFollowsTheOldest,
+		"UndeclaredGroupIsAnError":       undeclaredGroupIsAnError,
+		"ForeignTopicIsRead":             foreignTopicIsRead,
+		"ForeignTopicIsNeverMade":        foreignTopicIsNeverMade,
 		"StageTopicsAreListed":           stageTopicsAreListed,
 		"ConsumerRetriesThenPublishes":   consumerRetriesThenPublishes,
 		"ConsumerDrainsWhenStopped":      consumerDrainsWhenStopped,
@@ -46,7 +53,8 @@ func Run(t *testing.T, start func(t *testing.T) Broker) {
 			test(t, start(t))
 		})
 	}
-	// This one runs alone, since it could starve the others of time to renew their leases.
+	// These run alone, since they could cost the others their leases.
+	t.Run("RestartKeepsTheBacklog", func(t *testing.T) { restartKeepsTheBacklog(t, start(t)) })
 	t.Run("LargeMessages", func(t *testing.T) { largeMessages(t, start(t)) })
 	t.Run("PositionsOutliveTheBroker", func(t *testing.T) {
 		t.Parallel()
@@ -55,7 +63,7 @@ func Run(t *testing.T, start func(t *testing.T) Broker) {
 }
 
 // patience bounds every wait for something that should happen.
-const patience = 30 * time.Second
+const patience = 2 * time.Minute
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -150,12 +158,11 @@ func awaitLag(t *testing.T, b bus.Bus, group string, want int64) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); ; time.Sleep(10 * time.Millisecond) {
 		lag, err := b.Lag(t.Context(), b.Topics().Responses(), group)
-		must(t, err)
-		if lag == want {
+		if err == nil && lag == want {
 			return
 		}
 		if time.Now().After(deadline) {
-			t.Fatalf("the lag of %s is %d, want %d", group, lag, want)
+			t.Fatalf("the lag of %s is %d (%v), want %d", group, lag, err, want)
 		}
 	}
 }

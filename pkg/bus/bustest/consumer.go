@@ -15,7 +15,12 @@ import (
 // consume runs a worker on the responses topic. Calling stop ends its context; wait also awaits its return.
 func consume(t *testing.T, consumer bus.Consumer) (stop, wait func()) {
 	t.Helper()
-	consumer.Topic, consumer.Group = consumer.Bus.Topics().Responses(), bus.GroupWorker
+	return consumeGroup(t, bus.GroupWorker, consumer)
+}
+
+func consumeGroup(t *testing.T, group string, consumer bus.Consumer) (stop, wait func()) {
+	t.Helper()
+	consumer.Topic, consumer.Group = consumer.Bus.Topics().Responses(), group
 	consumer.Log = slog.New(slog.DiscardHandler)
 	ctx, stop := context.WithCancel(t.Context())
 	var running sync.WaitGroup

@@ -3,8 +3,10 @@ package bustest
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"plumbline/pkg/bus"
@@ -89,26 +91,57 @@ func fetchEndsWithItsContext(t *testing.T, broker Broker) {
 
 func unfinishedWorkReturns(t *testing.T, broker Broker) {
 	dying := connect(t, broker)
-	submit(t, dying, "done", "in flight")
+	submit(t, dying, "done", "deadly", "untouched")
 	workers := joinWorkers(t, dying)
-	before := take(t, workers, 2)
-	must(t, workers.Ack(t.Context(), before[:1]))
+	first := take(t, workers, 2)
+	must(t, workers.Ack(t.Context(), first[:1]))
+	if first[1].Attempt != 1 {
+		t.Errorf("the first attempt is %d", first[1].Attempt)
+	}
 	must(t, dying.Close())
 
-	after := take(t, joinWorkers(t, connect(t, broker)), 1)[0]
-	if string(after.Data) != "in flight" || after.ID() != before[1].ID() {
-		t.Errorf("got %+v, want %+v again", after, before[1])
+	// Brokers differ on whether a new message waits for one that is coming back.
+	for attempt := 2; attempt <= 3; attempt++ {
+		dying = connect(t, broker)
+		workers = joinWorkers(t, dying)
+		again := take(t, workers, 1)
+		if string(again[0].Data) == "untouched" && again[0].Attempt == 1 {
+			must(t, workers.Ack(t.Context(), again))
+			again = take(t, workers, 1)
+		}
+		if again[0].ID() != first[1].ID() || again[0].Attempt != attempt {
+			t.Fatalf("got %q at attempt %d, want %q at attempt %d", again[0].Data, again[0].Attempt, first[1].Data, attempt)
+		}
+		must(t, dying.Close())
 	}
-	if before[1].Attempt != 1 || after.Attempt != 2 {
-		t.Errorf("the attempts are %d and %d, want 1 and 2", before[1].Attempt, after.Attempt)
+}
+
+func closedWorkReturns(t *testing.T, broker Broker) {
+	b := connect(t, broker)
+	submit(t, b, "handed back")
+	closing, staying := joinWorkers(t, b), joinWorkers(t, b)
+	take(t, closing, 1)
+	must(t, closing.Close())
+	if got := take(t, staying, 1)[0]; string(got.Data) != "handed back" || got.Attempt != 2 {
+		t.Errorf("got %q at attempt %d, want it handed back at attempt 2", got.Data, got.Attempt)
 	}
+}
+
+func laterWorkDoesNotFinishEarlier(t *testing.T, broker Broker) {
+	dying := connect(t, broker)
+	submit(t, dying, "slow", "quick")
+	slow, quick := joinWorkers(t, dying), joinWorkers(t, dying)
+	take(t, slow, 1)
+	must(t, quick.Ack(t.Context(), take(t, quick, 1)))
+	must(t, dying.Close())
+	sameTexts(t, texts(take(t, joinWorkers(t, connect(t, broker)), 1)), []string{"slow"})
 }
 
 func slowWorkKeepsItsLease(t *testing.T, broker Broker) {
 	b := connect(t, broker)
 	submit(t, b, "slow")
 	take(t, joinWorkers(t, b), 1)
-	ctx, cancel := context.WithTimeout(t.Context(), 2*broker.Lease)
+	ctx, cancel := context.WithTimeout(t.Context(), broker.Lease*3/2)
 	defer cancel()
 	if got, err := joinWorkers(t, connect(t, broker)).Fetch(ctx, 1); err == nil {
 		t.Errorf("another member got %q", texts(got))
@@ -121,7 +154,15 @@ func restartKeepsTheBacklog(t *testing.T, broker Broker) {
 	workers := joinWorkers(t, b)
 	before := take(t, workers, 10)
 	must(t, workers.Ack(t.Context(), before[:5]))
+	awaitLag(t, b, bus.GroupWorker, 15)
 	must(t, b.Close())
+	survivor := connect(t, broker)
+	var relayed atomic.Int64
+	consumeGroup(t, bus.GroupIntake, bus.Consumer{Bus: survivor, Handle: func(ctx context.Context, batch []bus.Delivery) ([]bus.Message, error) {
+		relayed.Add(int64(len(batch)))
+		return forward(survivor)(ctx, batch)
+	}})
+	awaitLag(t, survivor, bus.GroupIntake, 0)
 	broker.Restart()
 
 	b = connect(t, broker)
@@ -131,16 +172,42 @@ func restartKeepsTheBacklog(t *testing.T, broker Broker) {
 	if !slices.ContainsFunc(after, func(d bus.Delivery) bool { return d.ID() == before[5].ID() }) {
 		t.Error("a message's ID changed with the restart")
 	}
+	submit(t, b, "after the restart")
+	awaitLag(t, b, bus.GroupIntake, 0)
+	if relayed.Load() <= int64(len(sent)) {
+		t.Error("the consumer that ran through the restart got nothing after it")
+	}
 }
 
 func largeMessages(t *testing.T, broker Broker) {
 	b := connect(t, broker)
-	if b.MaxMessage() < 2*record.MaxEventBytes {
-		t.Fatalf("%d bytes leave no room for the largest event and its result", b.MaxMessage())
+	if b.MaxMessage() < 4*record.MaxEventBytes {
+		t.Fatalf("%d bytes leave no room for the largest event and its findings", b.MaxMessage())
 	}
-	sent := []string{"before", strings.Repeat("x", b.MaxMessage())}
+	noise := make([]byte, record.MaxEventBytes)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise) // It cannot fail.
+	sent := []string{"before", string(noise), "between", strings.Repeat("x", 5<<20), strings.Repeat("y", 5<<20)}
+	for _, size := range []int{1<<20 - 400, 1<<20 - 200, 1<<20 - 20, 1 << 20} { // about the brokers' limits
+		sent = append(sent, string(noise[:size]))
+	}
 	submit(t, b, sent...)
-	sameTexts(t, texts(take(t, joinWorkers(t, b), 2)), sent)
+
+	closing, intake := joinWorkers(t, b), join(t, b, b.Topics().Responses(), bus.GroupIntake)
+	take(t, closing, 2)
+	must(t, closing.Close())
+	for _, subscription := range []bus.Subscription{intake, joinWorkers(t, b)} {
+		var got []string
+		for len(got) < len(sent) {
+			batch, err := subscription.Fetch(t.Context(), 100)
+			must(t, err)
+			if ahead := len(strings.Join(texts(batch[:len(batch)-1]), "")); ahead > 4<<20 {
+				t.Errorf("a batch grew past %d bytes", ahead)
+			}
+			must(t, subscription.Ack(t.Context(), batch))
+			got = append(got, texts(batch)...)
+		}
+		sameTexts(t, got, sent)
+	}
 
 	err := b.Publish(t.Context(), bus.Message{Topic: b.Topics().Responses(), Data: make([]byte, b.MaxMessage()+1)})
 	if refusal, ok := errors.AsType[*bus.PublishError](err); !ok || len(refusal.Unconfirmed) != 1 || !errors.Is(err, bus.ErrTooLarge) {

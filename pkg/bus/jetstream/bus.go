@@ -5,9 +5,13 @@ package jetstream
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"net"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -69,15 +73,26 @@ func Open(ctx context.Context, url string, options Options) (*Bus, error) {
 		nats.PingInterval(5 * time.Second),
 	}, options.Connect...)...)
 	if err != nil {
-		return nil, fmt.Errorf("connect to NATS: %w", err)
+		return nil, markUnreachable(fmt.Errorf("connect to NATS: %w", err))
 	}
 	b := &Bus{conn: conn, options: options, opened: time.Now(), closed: make(chan struct{})}
 	if err := b.prepare(ctx); err != nil {
 		conn.Close()
-		return nil, err
+		return nil, markUnreachable(err)
 	}
 	go b.keepSweeping() //nolint:gosec // It lasts until Close, not for as long as the opening's context.
 	return b, nil
+}
+
+// markUnreachable wraps bus.ErrUnreachable around a failure that waiting can mend.
+func markUnreachable(err error) error {
+	failure, network := errors.AsType[*net.OpError](err)
+	// A remote error is a TLS alert.
+	if network && failure.Op != "remote error" || unanswered(err) || errors.Is(err, nats.ErrNoServers) || errors.Is(err, io.EOF) ||
+		hasCode(err, codeNoSuitablePeers) && strings.Contains(err.Error(), "offline") {
+		return fmt.Errorf("%w: %w", bus.ErrUnreachable, err)
+	}
+	return err
 }
 
 func (b *Bus) prepare(ctx context.Context) (err error) {

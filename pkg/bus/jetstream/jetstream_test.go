@@ -13,8 +13,10 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+	natsjs "github.com/nats-io/nats.go/jetstream"
 
 	"plumbline/internal/testenv"
+	"plumbline/internal/testenv/testnats"
 	"plumbline/pkg/bus"
 	"plumbline/pkg/bus/bustest"
 	"plumbline/pkg/bus/jetstream"
@@ -70,8 +72,7 @@ func filler(b bus.Bus, n, size int) []bus.Message {
 
 func TestConformance(t *testing.T) {
 	bustest.Run(t, func(t *testing.T) bustest.Broker {
-		dir := t.TempDir()
-		s := startServer(t, dir)
+		s := testnats.Start(t, &server.Options{JetStream: true})
 		options := jetstream.Options{Lease: 2 * time.Second, Topics: bus.Topics{Prefix: "team.checks"}}
 		return bustest.Broker{
 			Lease: options.Lease,
@@ -81,11 +82,33 @@ func TestConformance(t *testing.T) {
 				return b
 			},
 			Restart: func() {
-				s.Close()
-				s = startServer(t, dir)
+				s.Stop()
+				s.Resume()
+			},
+			Foreign: func() (string, func(string)) {
+				js := client(t, s.URL())
+				_, err := js.CreateStream(t.Context(), natsjs.StreamConfig{Name: "CHAT", Subjects: []string{"chat.>"}})
+				must(t, err)
+				return "chat.*.answers", func(text string) {
+					for _, subject := range []string{"chat.eu.questions", "chat.eu.answers"} {
+						_, err := js.PublishMsg(t.Context(), &nats.Msg{Subject: subject, Data: []byte(text), Header: nats.Header{"Plumbline-Large": {"zstd"}}})
+						must(t, err)
+					}
+				}
 			},
 		}
 	})
+}
+
+// client is a user's own connection.
+func client(t *testing.T, url string) natsjs.JetStream {
+	t.Helper()
+	conn, err := nats.Connect(url)
+	must(t, err)
+	t.Cleanup(conn.Close)
+	js, err := natsjs.New(conn)
+	must(t, err)
+	return js
 }
 
 func TestFullTopicRefusesUntilDrained(t *testing.T) {
@@ -147,21 +170,8 @@ func TestPortInUseFailsTheStart(t *testing.T) {
 	}
 }
 
-func startExternal(t *testing.T, options *server.Options) string {
-	t.Helper()
-	options.Host, options.Port, options.NoSigs, options.StoreDir = "127.0.0.1", server.RANDOM_PORT, true, t.TempDir()
-	s, err := server.NewServer(options)
-	must(t, err)
-	s.Start()
-	t.Cleanup(s.Shutdown)
-	if !s.ReadyForConnections(30 * time.Second) {
-		t.Fatal("the server did not start")
-	}
-	return s.ClientURL()
-}
-
 func TestSmallExternalServerStillFitsEveryTopic(t *testing.T) {
-	b, err := jetstream.Open(t.Context(), startExternal(t, &server.Options{JetStream: true, JetStreamMaxStore: 1 << 30}), jetstream.Options{})
+	b, err := jetstream.Open(t.Context(), testnats.Start(t, &server.Options{JetStream: true, JetStreamMaxStore: 1 << 30}).URL(), jetstream.Options{})
 	must(t, err)
 	defer b.Close()
 	for _, stage := range []string{"detect", "correct", "recheck"} {
@@ -171,7 +181,7 @@ func TestSmallExternalServerStillFitsEveryTopic(t *testing.T) {
 }
 
 func TestServerWithoutJetStreamIsNamed(t *testing.T) {
-	_, err := jetstream.Open(t.Context(), startExternal(t, &server.Options{}), jetstream.Options{})
+	_, err := jetstream.Open(t.Context(), testnats.Start(t, &server.Options{}).URL(), jetstream.Options{})
 	if err == nil || !strings.Contains(err.Error(), "--jetstream") {
 		t.Errorf("got %v, want advice to turn JetStream on", err)
 	}

@@ -136,11 +136,14 @@ func (b *Bus) ensureConsumer(ctx context.Context, stream natsjs.Stream, config n
 func patiently(ctx context.Context, try func() error) error {
 	for start := time.Now(); ; {
 		err := try()
-		passing := errors.Is(err, context.DeadlineExceeded) || errors.Is(err, nats.ErrTimeout) || hasCode(err, codeUnavailable)
-		if !passing || time.Since(start) > electionPatience || pause.For(ctx, 250*time.Millisecond) != nil {
+		if !unanswered(err) || time.Since(start) > electionPatience || pause.For(ctx, 250*time.Millisecond) != nil {
 			return err
 		}
 	}
+}
+
+func unanswered(err error) bool {
+	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, nats.ErrTimeout) || hasCode(err, codeUnavailable)
 }
 
 // StageTopics implements bus.Bus.

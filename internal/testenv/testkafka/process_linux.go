@@ -1,0 +1,6 @@
+package testkafka
+
+import "syscall"
+
+// diesWithParent keeps a test that panics or times out from leaving a broker behind.
+func diesWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
