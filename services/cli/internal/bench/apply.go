@@ -1,0 +1,195 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"plumbline/pkg/judge"
+	"plumbline/pkg/record"
+	"plumbline/pkg/stage/sentencize"
+	"plumbline/services/cli/internal/bench/internal/output"
+	"plumbline/services/cli/internal/bench/internal/row"
+)
+
+// This file takes a row's columns to a record, and the record's result back to columns.
+
+// unitLevel is the level of the split that hands a judge its units. It is the one that needs no earlier stage.
+const unitLevel = "sentence"
+
+// score is the value of a metric's column. The spelling of extra_outut is HCMBench's.
+type score struct {
+	Score *float64 `json:"score"`
+	Extra any      `json:"extra_outut"`
+	Error string   `json:"error,omitempty"`
+}
+
+// apply adds the step's columns to a row, and its tokens to the note. After an error the caller must call fail.
+func (s *step) apply(ctx context.Context, r *row.Row, evidence record.Event, note *output.Note) error {
+	rec, err := s.record(r, evidence)
+	if err != nil {
+		return err
+	}
+	if s.filter != nil {
+		holds, err := s.filter.Holds(r)
+		if err != nil {
+			return fmt.Errorf("filter_exp: %w", err)
+		}
+		if !holds {
+			s.setCorrection(r, rec.Event.Response, nil)
+			return nil
+		}
+	}
+	if err := s.process(ctx, rec); err != nil {
+		return err
+	}
+	result := &rec.Result
+	note.InputTokens += int(result.Metrics[record.InputTokens])
+	note.OutputTokens += int(result.Metrics[record.OutputTokens])
+	switch {
+	case result.Verdict == record.Error:
+		return errors.New(result.Reason)
+	case result.CorrectionError != "":
+		return errors.New(result.CorrectionError)
+	case s.role == corrects:
+		s.setCorrection(r, *result.Corrected, explanation(result))
+		return nil
+	case s.role == splits:
+		return s.setUnits(r, result)
+	case len(result.Judgements) > 0:
+		return s.setJudgement(r, result.Judgements[0])
+	}
+	return s.setVerdict(r, result)
+}
+
+// fail leaves nothing in the step's columns that could be taken for a result.
+func (s *step) fail(r *row.Row, reason string) {
+	switch s.role {
+	case corrects:
+		s.setCorrection(r, nil, nil)
+	case splits:
+		r.Set(s.name, nil)
+	case judges, compares:
+		r.Set(s.name, score{Error: reason})
+	}
+}
+
+func (s *step) process(ctx context.Context, rec *record.Record) error {
+	if err := s.slots.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer s.slots.Release(1)
+	if err := s.pace.Wait(ctx); err != nil {
+		return err
+	}
+	return s.runner.Run(ctx, []*record.Record{rec})
+}
+
+func (s *step) record(r *row.Row, event record.Event) (*record.Record, error) {
+	units, err := r.Texts(s.text)
+	if s.role == corrects && err == nil {
+		_, err = r.Text(s.text)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if event, err = s.evidence(r, event); err != nil {
+		return nil, err
+	}
+	event.Response = strings.Join(units, "\n")
+	rec := record.New(event, time.Now())
+	if s.role == judges {
+		rec.Result.Splits = []record.Split{{Of: "original", Level: unitLevel, Texts: units}}
+	}
+	return rec, nil
+}
+
+// evidence is the row's own, with its passages apart and its question, unless the step names another column.
+func (s *step) evidence(r *row.Row, own record.Event) (record.Event, error) {
+	if s.context == "" || s.context == row.Context && s.role != compares && r.Has(row.Context) {
+		return own, nil
+	}
+	texts, err := r.Texts(s.context)
+	event := record.Event{ID: own.ID}
+	for _, text := range texts {
+		event.Contexts = append(event.Contexts, record.Context{Text: text})
+	}
+	return event, err
+}
+
+func (s *step) setCorrection(r *row.Row, corrected, extra any) {
+	r.Set(row.Corrected, corrected)
+	r.Set(row.CorrectModel, s.name)
+	r.Set(row.ExtraOutput, extra)
+}
+
+// explanation is a corrector's reasons and version as one text, or nil if it gave none.
+func explanation(result *record.Result) any {
+	var lines []string
+	for _, edit := range result.Edits {
+		if edit.Reason != "" && (len(lines) == 0 || lines[len(lines)-1] != edit.Reason) {
+			lines = append(lines, edit.Reason)
+		}
+	}
+	if result.CorrectorVersion != "" {
+		lines = append(lines, "Version: "+result.CorrectorVersion)
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (s *step) setUnits(r *row.Row, result *record.Result) error {
+	units := sentencize.Texts(result.Claims)
+	if len(result.Splits) > 0 {
+		if units = result.Splits[0].Texts; result.Splits[0].Error != "" {
+			return errors.New(result.Splits[0].Error)
+		}
+	}
+	if len(units) == 0 {
+		return errors.New("the text is empty")
+	}
+	r.Set(s.name, units)
+	return nil
+}
+
+func (s *step) setJudgement(r *row.Row, judgement record.Judgement) error {
+	if judgement.Score == nil {
+		return errors.New(judgement.Error)
+	}
+	var scores []float64
+	for _, unit := range judgement.Units {
+		scores = append(scores, unit.Score)
+	}
+	column := score{Score: judgement.Score, Extra: scores}
+	if s.keepsReply {
+		column.Extra = judgement.Units[0].Reply
+	}
+	r.Set(s.name, column)
+	return nil
+}
+
+// setVerdict turns the detector's probability of a hallucination into support. Its threshold need not
+// be a half, so the score is held to the side of the pass mark on which the verdict is.
+func (s *step) setVerdict(r *row.Row, result *record.Result) error {
+	const digits = 1e5
+	support := 1.0 // An answer that claims nothing holds nothing false.
+	if result.Score != nil {
+		support = math.Round((1-*result.Score)*digits) / digits
+	}
+	switch result.Verdict {
+	case record.Hallucinated:
+		support = min(support, judge.Pass)
+	case record.Supported, record.Abstained, record.NoClaims:
+		support = max(support, judge.Pass+1/digits)
+	default:
+		return errors.New(cmp.Or(result.Reason, "the answer could not be checked"))
+	}
+	r.Set(s.name, score{Score: &support, Extra: row.Of("verdict", result.Verdict, "spans", result.Spans)})
+	return nil
+}

@@ -1,0 +1,120 @@
+package compare
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/cespare/xxhash/v2"
+
+	"plumbline/pkg/text/diff"
+	"plumbline/services/cli/internal/bench/internal/output"
+	"plumbline/services/cli/internal/bench/internal/row"
+)
+
+const (
+	maxExamples = 6
+	// The most characters shown of an unbroken stretch of an answer, and of its evidence.
+	maxStretch, maxEvidence = 700, 4000
+)
+
+// example is one answer, and what each corrector made of it.
+type example struct {
+	Row             int
+	Label, Evidence string
+	Versions        []version
+
+	original string
+}
+
+type version struct {
+	Result *result
+	// Vote is "passes", "fails", "error" or empty.
+	Vote string
+	// Pieces is empty where the answer is unchanged, or there is none.
+	Pieces  []piece
+	Missing bool
+	Reasons string
+}
+
+// piece is a stretch that was kept, and the edit that follows it.
+type piece struct{ Kept, Removed, Added string }
+
+// draw keeps a few rows, chosen by a hash of their numbers: evenly over the file, and the same on every run.
+func draw(rows []int) []int {
+	lot := func(row int) uint64 { return xxhash.Sum64String(strconv.Itoa(row)) }
+	slices.SortFunc(rows, func(a, b int) int { return cmp.Compare(lot(a), lot(b)) })
+	rows = slices.Compact(rows)
+	return rows[:min(len(rows), maxExamples)]
+}
+
+func (d *dataset) findExamples(ctx context.Context) error {
+	var chosen []int
+	for _, r := range d.Results {
+		chosen = draw(append(chosen, r.changed...))
+	}
+	if len(chosen) == 0 {
+		return nil
+	}
+	for _, r := range d.Results {
+		number := 0
+		err := r.Each(ctx, func(line *row.Row) error {
+			if number++; slices.Contains(chosen, number) {
+				d.addVersion(r, number, line)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	d.Examples = slices.DeleteFunc(d.Examples, func(e example) bool {
+		return !slices.ContainsFunc(e.Versions, func(v version) bool { return len(v.Pieces) > 0 })
+	})
+	return nil
+}
+
+func (d *dataset) addVersion(r *result, number int, line *row.Row) {
+	original := line.Get(r.Original).String()
+	at := slices.IndexFunc(d.Examples, func(e example) bool { return e.Row == number && e.original == original })
+	if at < 0 {
+		at, d.Examples = len(d.Examples), append(d.Examples, example{
+			Row: number, original: original, Evidence: clip(line.Get(row.Context).String(), maxEvidence),
+			Label: map[string]string{"1": "true", "0": "false"}[line.Get(row.Label).String()],
+		})
+	}
+	v := version{Result: r, Reasons: clip(line.Get(row.ExtraOutput).String(), maxStretch)}
+	note := output.NoteOf(line)
+	if tally, ok := output.Vote(line, note, r.voters); ok {
+		v.Vote = pick(tally.Vote == 1, "passes", "fails")
+	} else if len(note.Errors) > 0 {
+		v.Vote = "error"
+	}
+	if corrected, err := line.Text(row.Corrected); err != nil {
+		v.Missing = true
+	} else if corrected != original {
+		v.Pieces = pieces(original, corrected)
+	}
+	d.Examples[at].Versions = append(d.Examples[at].Versions, v)
+}
+
+func pieces(original, corrected string) (pieces []piece) {
+	text, at := []rune(original), 0
+	for _, edit := range diff.Edits(original, corrected) {
+		pieces = append(pieces, piece{
+			clip(string(text[at:edit.Start]), maxStretch), clip(string(text[edit.Start:edit.End]), maxStretch), clip(edit.Replacement, maxStretch),
+		})
+		at = edit.End
+	}
+	return append(pieces, piece{Kept: clip(string(text[at:]), maxStretch)})
+}
+
+// clip takes the middle out of a long text, and says so.
+func clip(text string, most int) string {
+	runes := []rune(text)
+	if len(runes) <= most+most/4 {
+		return text
+	}
+	return string(runes[:most/2]) + " [… " + count(len(runes)-most, "character") + " …] " + string(runes[len(runes)-most/2:])
+}

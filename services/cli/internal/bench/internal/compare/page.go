@@ -1,0 +1,27 @@
+package compare
+
+import (
+	_ "embed" // For the page and its style.
+	"html/template"
+	"io"
+	"strings"
+)
+
+var (
+	//go:embed page.html
+	pageSource string
+	//go:embed page.css
+	pageStyle string
+
+	page = template.Must(template.New("page").Funcs(template.FuncMap{
+		"number": number,
+		// The style has this many colours. A mark also has its run's number, so no reader needs them.
+		"colour":  func(r *result) int { return r.Series % 6 },
+		"ordinal": func(r *result) int { return r.Series + 1 },
+	}).Parse(strings.Replace(pageSource, "/* page.css */", pageStyle, 1)))
+)
+
+// WritePage writes one HTML page, which loads nothing and has no script.
+func (c *Comparison) WritePage(w io.Writer) error {
+	return page.Execute(w, c.datasets)
+}

@@ -1,0 +1,170 @@
+// Package dataset reads the rows of a benchmark, in HCMBench's columns: from a published set, or
+// from any file of JSON or CSV.
+package dataset
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"plumbline/pkg/progress"
+	"plumbline/pkg/record"
+	"plumbline/services/cli/internal/bench/internal/row"
+)
+
+// maxColumns bounds what a survey remembers of a file whose every row has other keys.
+const maxColumns = 10_000
+
+// ErrChanged means that the rows are no longer those that Open saw.
+var ErrChanged = errors.New("the input changed while it was being read")
+
+// Dataset is a set of rows that has been read through once.
+type Dataset struct {
+	// Name names its output folder.
+	Name string
+	// Rows counts bad rows too.
+	Rows int
+	// Columns lists those that any row has.
+	Columns []string
+	// Digest is a hash of the rows. It does not depend on how the file is saved or packed.
+	Digest string
+
+	read reader
+}
+
+// Item is one row. If Err is set it could not be read, and Row holds what could, if anything.
+type Item struct {
+	Row *row.Row
+	// Event holds the evidence and the question as a stage gets them. Its Response is empty.
+	Event record.Event
+	Err   error
+}
+
+// reader calls each for every row in order, until that fails.
+type reader func(each func(Item) error) error
+
+// Options says where the published sets come from.
+type Options struct {
+	// Folder is looked in first. It is laid out as HCMBench's folder "data".
+	Folder string
+	// Cache is where downloads are kept. The default is in the user's cache folder.
+	Cache string
+	// Mirror, if set, takes the place of every publisher's host.
+	Mirror   string
+	Progress io.Writer
+}
+
+// Open finds an entry of eval_datasets, downloads it if need be, and surveys its rows.
+func Open(ctx context.Context, entry string, options Options) (*Dataset, error) {
+	d, err := find(ctx, entry, options)
+	if err == nil {
+		err = d.survey(ctx, options.Progress)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the dataset %s: %w", entry, err)
+	}
+	return d, nil
+}
+
+func find(ctx context.Context, entry string, options Options) (*Dataset, error) {
+	var names []string
+	for _, p := range publications {
+		if names = append(names, p.name); strings.EqualFold(entry, p.name) {
+			return p.obtain(ctx, options)
+		}
+	}
+	info, err := os.Stat(entry)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("there is no such file, and the published sets are %s", strings.Join(names, ", "))
+	case err != nil:
+		return nil, err
+	case info.Mode().IsRegular():
+		return fromFile(entry), nil
+	}
+	for _, p := range publications {
+		if d := p.in(entry); d != nil {
+			return d, nil
+		}
+	}
+	return nil, fmt.Errorf("it is neither a plain file nor a folder with the files of one of %s", strings.Join(names, ", "))
+}
+
+// fromFile names the set after the file, less the endings that only say how it is saved.
+func fromFile(path string) *Dataset {
+	name, read := filepath.Base(path), readJSON
+	for _, endings := range [][]string{{".gz"}, {".jsonl", ".ndjson", ".json", ".csv", ".tsv"}} {
+		ending := strings.ToLower(filepath.Ext(name))
+		if stem := name[:len(name)-len(ending)]; slices.Contains(endings, ending) && strings.Trim(stem, ".") != "" {
+			name = stem
+		}
+		if ending == ".csv" || ending == ".tsv" {
+			read = func(path string) reader { return readTable(path, knownColumns...) }
+		}
+	}
+	return &Dataset{Name: name, read: read(path)}
+}
+
+func (d *Dataset) survey(ctx context.Context, w io.Writer) error {
+	task := progress.Start(w, "Reading "+d.Name, 0, "rows")
+	defer task.Done()
+	var firstFault error
+	seen, digest := map[string]bool{}, sha256.New()
+	err := d.walk(digest, func(item Item) error {
+		task.Add(1)
+		if d.Rows++; d.Rows == 1 || item.Err == nil {
+			firstFault = item.Err
+		}
+		for _, name := range item.Row.Names() {
+			if !seen[name] && len(seen) < maxColumns {
+				seen[name], d.Columns = true, append(d.Columns, name)
+			}
+		}
+		return ctx.Err()
+	})
+	switch {
+	case err != nil:
+		return err
+	case d.Rows == 0:
+		return errors.New("it holds no rows")
+	case firstFault != nil:
+		return fmt.Errorf("no row can be read; %w", firstFault)
+	}
+	d.Digest = sum(digest)
+	return nil
+}
+
+// Each calls each for every row in order, until that fails. It holds one row at a time.
+func (d *Dataset) Each(each func(Item) error) error {
+	digest := sha256.New()
+	if err := d.walk(digest, each); err != nil {
+		return err
+	}
+	if sum(digest) != d.Digest {
+		return ErrChanged
+	}
+	return nil
+}
+
+func (d *Dataset) walk(digest hash.Hash, each func(Item) error) error {
+	number := 0
+	return d.read(func(item Item) error {
+		if number++; item.Err != nil {
+			item.Row = &row.Row{}
+		} else if item.Event, item.Err = normalise(item.Row); item.Err != nil {
+			item.Err = fmt.Errorf("row %d: %w", number, item.Err)
+		}
+		digest.Write(item.Row.Line())
+		return each(item)
+	})
+}
+
+func sum(digest hash.Hash) string { return fmt.Sprintf("%.12x", digest.Sum(nil)) }

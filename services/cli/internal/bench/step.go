@@ -1,0 +1,123 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
+
+	"plumbline/internal/plainjson"
+	"plumbline/pkg/pipeline"
+	"plumbline/services/cli/internal/bench/internal/filter"
+	"plumbline/services/cli/internal/bench/internal/row"
+)
+
+// role is what a processor adds to a row.
+type role int
+
+const (
+	corrects role = iota // the corrected text
+	splits               // a list of sentences or claims
+	judges               // a score for factuality
+	compares             // a score for likeness
+)
+
+// step is a processor at its place in a run. It does its work by a pipeline of the stream's stages.
+type step struct {
+	// number counts from 1, and place is the file and line.
+	number       int
+	place, class string
+	role         role
+	// name is a corrector's name, or else the column that the step writes.
+	name string
+	// text and context are the columns that it reads. context is empty if it needs none.
+	text, context string
+	filter        *filter.Filter
+	filterSource  string
+	// keepsReply makes extra_outut the judge's reply, in place of each unit's score.
+	keepsReply bool
+
+	workers int
+	rps     float64
+	// device is the one that the user named.
+	device string
+
+	stages []settings
+	// preferred may ask for a GPU, and onCPU is then the same without.
+	preferred, onCPU *pipeline.Pipeline
+
+	runner *pipeline.Runner
+	slots  *semaphore.Weighted
+	pace   *rate.Limiter
+}
+
+// compile checks the stages. A fault in them is reported at the processor's own line.
+func (s *step) compile(file string, line int, kinds []pipeline.Kind) (err error) {
+	parse := func() (*pipeline.Pipeline, error) {
+		source, err := plainjson.Marshal(settings{"name": "bench", "stages": s.stages})
+		if err != nil {
+			return nil, fmt.Errorf("%s: %s: %w", s.place, s.class, err)
+		}
+		return pipeline.Parse(file, append([]byte(strings.Repeat("\n", line-1)), source...), kinds)
+	}
+	if s.preferred, err = parse(); err != nil {
+		return err
+	}
+	for _, stage := range s.stages {
+		if device, _ := stage["device"].(string); strings.HasPrefix(device, "cuda") {
+			stage["device"] = "cpu"
+			s.onCPU, err = parse()
+		}
+	}
+	return err
+}
+
+// open loads the stages, on the CPU if they cannot be had on the GPU.
+func (s *step) open(ctx context.Context, warn func(string)) (err error) {
+	if s.runner, err = s.preferred.Open(ctx); err != nil && s.onCPU != nil && ctx.Err() == nil {
+		if s.runner, err = s.onCPU.Open(ctx); err == nil && s.device != "" {
+			warn(fmt.Sprintf("%s: %s: device %s cannot be used, so the CPU runs the model", s.place, s.class, s.device))
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %s: %w", s.place, s.class, err)
+	}
+	s.slots, s.pace = semaphore.NewWeighted(int64(s.workers)), rate.NewLimiter(rate.Inf, 1)
+	if s.rps > 0 {
+		s.pace = rate.NewLimiter(rate.Limit(s.rps), 1)
+	}
+	return nil
+}
+
+// identity names all that decides what the step writes. Its pace, its key and its device do not.
+func (s *step) identity() string {
+	return fmt.Sprintf("%q", []string{s.class, s.name, s.text, s.context, s.filterSource, s.preferred.Revision})
+}
+
+func (s *step) reads() []string {
+	columns := []string{s.text}
+	if s.context != "" {
+		columns = append(columns, s.context)
+	}
+	if s.filter != nil {
+		columns = append(columns, s.filter.Columns...)
+	}
+	return columns
+}
+
+func (s *step) writes() []string {
+	if s.role == corrects {
+		return []string{row.Corrected, row.CorrectModel, row.ExtraOutput}
+	}
+	return []string{s.name}
+}
+
+// label is what messages call the step.
+func (s *step) label() string {
+	if s.role == splits {
+		return s.class
+	}
+	return s.name
+}
