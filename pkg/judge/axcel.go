@@ -39,7 +39,7 @@ var (
 	verification   = regexp.MustCompile(`(?i)verification[*_]*:[*_]*`)
 	afterReason    = regexp.MustCompile(`(?i)rating[*_]*:[^:]*$`)
 	// rating matches the end of a line. The first group, the rating with the two words before it, tells whether it is quoted.
-	rating = regexp.MustCompile(`(?i)((?:[\pL\pN]+[^\pL\pN]+){0,2}rating[*_]*:[\s*_]*(-?\d+(?:\.\d+)?))(?:\s*(?:/|out of)\s*5)?[*_]*(?:\s*\([^()]*\))?[\s*_.|]*$`)
+	rating = regexp.MustCompile(`(?i)((?:[\pL\pN]+[^\pL\pN]+){0,2}rating[*_]*:[\s*_]*(-?\d+(?:\.\d+)?))[*_]*(?:\s*(?:/|out of)\s*5)?[*_]*(?:\s*\([^()]*\))?[\s*_.|]*$`)
 )
 
 // parseAXCEL also takes a fact that is spread over several lines. Every fact that is verified must get its rating.

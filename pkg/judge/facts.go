@@ -37,7 +37,7 @@ var factsLabels = map[string]Finding{
 
 func parseFACTS(reply string, h *hearing) error {
 	for object := range llm.Objects(reply, "label") {
-		if h.echo.Holds(object) {
+		if h.quotes(object) {
 			h.quoted = true
 			continue
 		}
@@ -61,6 +61,16 @@ func parseFACTS(reply string, h *hearing) error {
 		}
 	}
 	return nil
+}
+
+// quotes reports whether users' text has every key of an object with its value, in any order.
+func (h *hearing) quotes(object string) bool {
+	for key, value := range gjson.Parse(object).ForEach {
+		if !h.echo.Holds(key.Str + value.Raw) {
+			return false
+		}
+	}
+	return true
 }
 
 // named returns the sentences that a reply means by 2, by "S2" or, as in the paper, by their whole text.

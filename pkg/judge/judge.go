@@ -37,7 +37,7 @@ type Finding struct {
 	Label   record.Label
 	// Reason and Excerpt, the words of a source that decided it, are empty where the judge gives none.
 	Reason, Excerpt string
-	// Reply is what an LLM wrote. Units that were judged in one call share it.
+	// Reply is what an LLM wrote. Where one reply rules on several units, the first holds it.
 	Reply string
 }
 

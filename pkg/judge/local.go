@@ -13,8 +13,8 @@ import (
 // local is a classifier in this process. It reads the sources in windows, and a unit gets the support of its best one.
 type local struct {
 	classifier *model.Classifier
-	// frame is what the model's input takes with no text in it.
-	frame int
+	// frame is what the model's input takes with no text in it, and room is what that leaves.
+	frame, room int
 	// chunk bounds a window, in the measure of size. The model's own limit always does.
 	chunk int
 	size  func(string) int
@@ -28,7 +28,7 @@ const (
 
 func newLocal(classifier *model.Classifier, s Settings) *local {
 	l := &local{classifier: classifier, frame: classifier.CountTokens(model.Pair{})}
-	l.chunk, l.size = s.ChunkTokens, l.tokens
+	l.room, l.chunk, l.size = classifier.MaxTokens()-l.frame, s.ChunkTokens, l.tokens
 	switch {
 	case s.ChunkTokens > 0 || s.Judge != MiniCheck:
 	case strings.Contains(strings.ToLower(s.Model), "flan-t5"):
@@ -48,21 +48,12 @@ func (l *local) Judge(ctx context.Context, c Case) ([]Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	room := l.classifier.MaxTokens() - l.frame
-	passages := []string{document}
-	if l.chunk > 0 {
-		passages = chunks(document, l.chunk, l.size)
-	}
-	// A claim may take half of the room, so a piece of the other half always fits beside it.
-	cut := make([][]piece, len(passages))
-	for i, passage := range passages {
-		cut[i] = pieces(passage, room/2, l.tokens)
-	}
+	passages, cut := l.passages(document)
 	findings := make([]Finding, len(c.Units))
 	for i, unit := range c.Units {
 		var parts []Finding
-		for _, claim := range l.claims(unit, passages, room) {
-			finding, err := l.read(ctx, claim, l.windows(cut, claim, room))
+		for _, claim := range l.claims(unit, passages) {
+			finding, err := l.read(ctx, claim, l.windows(cut, claim))
 			if err != nil {
 				return nil, err
 			}
@@ -73,12 +64,23 @@ func (l *local) Judge(ctx context.Context, c Case) ([]Finding, error) {
 	return findings, nil
 }
 
+// passages returns the method's chunks, whole and in pieces. A claim may take half of the room, so a piece takes no more than the other half.
+func (l *local) passages(document string) (whole []string, cut [][]piece) {
+	if whole = []string{document}; l.chunk > 0 {
+		whole = chunks(document, l.chunk, l.size)
+	}
+	for _, passage := range whole {
+		cut = append(cut, pieces(passage, l.room/2, l.tokens))
+	}
+	return whole, cut
+}
+
 // claims keeps a unit whole, unless it would crowd the sources out of the model's input.
-func (l *local) claims(unit string, passages []string, room int) []string {
-	if l.tokens(unit) <= room/2 || !slices.ContainsFunc(passages, func(passage string) bool { return !l.fits(passage, unit) }) {
+func (l *local) claims(unit string, passages []string) []string {
+	if l.tokens(unit) <= l.room/2 || !slices.ContainsFunc(passages, func(passage string) bool { return !l.fits(passage, unit) }) {
 		return []string{unit}
 	}
-	return chunks(unit, room/2, l.tokens)
+	return chunks(unit, l.room/2, l.tokens)
 }
 
 func (l *local) fits(premise, claim string) bool {
@@ -87,8 +89,8 @@ func (l *local) fits(premise, claim string) bool {
 
 // windows packs each passage's pieces beside the claim. A text can have a few more tokens than its pieces have
 // apart, so a window that turns out too long is cut again.
-func (l *local) windows(cut [][]piece, claim string, room int) (windows []string) {
-	room -= l.tokens(claim)
+func (l *local) windows(cut [][]piece, claim string) (windows []string) {
+	room := l.room - l.tokens(claim)
 	for _, passage := range cut {
 		for _, window := range pack(passage, room) {
 			if l.fits(window, claim) {

@@ -87,8 +87,8 @@ func (h *hearing) findings(reply llm.Reply, ends []int) ([]Finding, error) {
 			rulings = append(rulings, h.rulings[at]...)
 		}
 		findings[unit] = worst(rulings)
-		findings[unit].Reply = reply.Text
 	}
+	findings[0].Reply = reply.Text
 	return findings, nil
 }
 

@@ -110,9 +110,6 @@ func (s *settings) score(ctx context.Context, opened judge.Judge, r *record.Reco
 	judgement := s.judgement(new(1.0), "")
 	for i, finding := range findings {
 		unit := record.Unit{Text: units[i], Score: math.Round(finding.Support*1e5) / 1e5, Reply: finding.Reply}
-		if i > 0 && finding.Reply == findings[0].Reply && s.Judge != judge.MiniCheck7B { // That one replies for each unit.
-			unit.Reply = ""
-		}
 		if *judgement.Score = min(*judgement.Score, unit.Score); s.Details {
 			judgement.Units = append(judgement.Units, unit)
 		}
