@@ -2,7 +2,6 @@ package bus
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -60,7 +59,7 @@ func (d Delivery) Event() (*record.Record, error) {
 // Record decodes a delivery of a stage's topic.
 func (d Delivery) Record() (*record.Record, error) {
 	var r record.Record
-	if err := json.Unmarshal(d.Data, &r); err != nil {
+	if err := plainjson.Unmarshal(d.Data, &r); err != nil {
 		return nil, fmt.Errorf("not a record: %w", err)
 	}
 	if r.Event.ID == "" {
@@ -72,7 +71,7 @@ func (d Delivery) Record() (*record.Record, error) {
 // Result decodes a delivery of the results topic.
 func (d Delivery) Result() (*record.Record, error) {
 	var f finished
-	if err := json.Unmarshal(d.Data, &f); err != nil {
+	if err := plainjson.Unmarshal(d.Data, &f); err != nil {
 		return nil, fmt.Errorf("not a result: %w", err)
 	}
 	if f.ID == "" || f.Verdict == "" {
@@ -84,7 +83,7 @@ func (d Delivery) Result() (*record.Record, error) {
 // DeadLetter decodes a delivery of the dead topic.
 func (d Delivery) DeadLetter() (record.DeadLetter, error) {
 	var letter record.DeadLetter
-	if err := json.Unmarshal(d.Data, &letter); err != nil {
+	if err := plainjson.Unmarshal(d.Data, &letter); err != nil {
 		return letter, fmt.Errorf("not a dead letter: %w", err)
 	}
 	if letter.ID == "" {
@@ -96,7 +95,7 @@ func (d Delivery) DeadLetter() (record.DeadLetter, error) {
 // Skip decodes a delivery of the skipped topic.
 func (d Delivery) Skip() (record.Skip, error) {
 	var skip record.Skip
-	if err := json.Unmarshal(d.Data, &skip); err != nil {
+	if err := plainjson.Unmarshal(d.Data, &skip); err != nil {
 		return skip, fmt.Errorf("not a skip: %w", err)
 	}
 	if skip.ID == "" || skip.Reason == "" {

@@ -44,9 +44,10 @@ func (p *Pipeline) has(part Part, result *record.Result) bool {
 // verify holds a stage to what it said it gives.
 func (s *step) verify(rec *record.Record) error {
 	result := &rec.Result
+	if err := record.CheckClaimCount(len(result.Claims)); err != nil {
+		return err
+	}
 	switch {
-	case len(result.Claims) > record.MaxClaims:
-		return fmt.Errorf("the response has %d claims, more than the limit of %d", len(result.Claims), record.MaxClaims)
 	case s.gives(Verdict) && result.Verdict == "":
 		return errors.New("it gave no verdict")
 	case s.gives(Recheck) && result.Recheck == nil:

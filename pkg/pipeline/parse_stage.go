@@ -150,9 +150,6 @@ func (e stageEntry) blame(err error) ast.Node {
 	return e.kind
 }
 
-// Keys lists the stage's own settings.
-func (k Kind) Keys() []string { return yamlKeys(reflect.TypeOf(k.Defaults())) }
-
 // yamlKeys lists the keys of a settings struct as the YAML library reads its tags.
 func yamlKeys(t reflect.Type) (keys []string) {
 	if t.Kind() == reflect.Pointer {

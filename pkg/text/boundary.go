@@ -291,7 +291,7 @@ func (c *cutter) glued(i, end int) bool {
 		return false
 	}
 	token := c.text[max(min(c.start, i), i-longestAside/2):i]
-	token = token[strings.LastIndexAny(token, " \n")+1:]
+	token = token[strings.LastIndexAny(token, " \n\r")+1:]
 	if token == "" || strings.ContainsAny(token, "/@_.") || titles.has(token) {
 		return false
 	}

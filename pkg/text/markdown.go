@@ -190,7 +190,7 @@ func linkAt(s string, i int) (label, end int) {
 	if label < 0 || at(s, label+1) != '(' || strings.IndexByte(s[i+1:label], '[') >= 0 {
 		return -1, 0
 	}
-	for j, depth := label+1, 0; j < min(len(s), label+longestLink) && s[j] != '\n' && s[j] != '['; j++ {
+	for j, depth := label+1, 0; j < min(len(s), label+longestLink) && s[j] != '\n' && s[j] != '\r' && s[j] != '['; j++ {
 		switch s[j] {
 		case '(':
 			depth++

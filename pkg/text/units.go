@@ -154,7 +154,10 @@ var units = []unit{
 	metric("dose", "IU", 1, "IU", "international unit,international units"),
 }
 
-var unitSymbols, unitWords = indexUnits()
+var (
+	unitSymbols, unitWords   = indexUnits()
+	symbolShapes, unitShapes = shapesOf(unitSymbols), shapesOf(unitWords)
+)
 
 func indexUnits() (symbols, words map[string]*unit) {
 	symbols, words = map[string]*unit{}, map[string]*unit{}
@@ -172,8 +175,11 @@ func indexUnits() (symbols, words map[string]*unit) {
 }
 
 func unitNamed(name string) *unit {
-	if u := unitSymbols[name]; u != nil {
-		return u
+	if symbolShapes.fit(name) && unitSymbols[name] != nil {
+		return unitSymbols[name]
+	}
+	if !unitShapes.fit(name) {
+		return nil
 	}
 	u, _ := lookup(unitWords, name)
 	return u

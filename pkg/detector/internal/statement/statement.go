@@ -215,11 +215,16 @@ const mostHints = 10
 // contentStems returns the first distinct content words.
 func contentStems(words []lex.Word, most int) []lex.Stem {
 	var stems []lex.Stem
+	met := make([]lex.Stem, 0, 2*mostHints)
 	for i, w := range words {
 		if len(stems) == most {
 			break
 		}
-		if w.Content() && lex.Find(words[:i], w.Stem) < 0 {
+		if !w.Content() || slices.Contains(met, w.Stem) {
+			continue
+		}
+		// A stem is looked for only once, as a search may pass over a long run of function words.
+		if met = append(met, w.Stem); lex.Find(words[:i], w.Stem) < 0 {
 			stems = append(slices.Grow(stems, min(most-len(stems), len(words)-i)), w.Stem)
 		}
 	}

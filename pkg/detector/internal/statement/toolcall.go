@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 )
 
@@ -20,7 +21,8 @@ func isToolCall(response string) bool {
 		return false
 	}
 	body := callWrapping.FindStringSubmatch(response)[1]
-	if !gjson.Valid(body) {
+	// Unlike gjson's own check, this one bounds the nesting, and so the stack.
+	if !jsontext.Value(body).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
 		return !strings.HasPrefix(response, "`") && functionCall.MatchString(body)
 	}
 	call := gjson.Parse(body)

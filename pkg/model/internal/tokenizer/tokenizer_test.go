@@ -1,6 +1,7 @@
 package tokenizer
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -143,7 +144,8 @@ func TestParseRefusesWhatItDoesNotKnow(t *testing.T) {
 	}
 }
 
-// FuzzEncode checks that any bytes give tokens that lie in order within them, on the boundaries of characters.
+// FuzzEncode checks that any bytes give tokens that lie in order within them, on the boundaries of characters,
+// and that no letter or digit of ASCII is dropped, which would hide it from the model.
 func FuzzEncode(f *testing.F) {
 	g := readGoldens(f)
 	for _, s := range append(g.Texts, "\xff\xfe cut \xe2\x82", "a"+strings.Repeat("\u0301", 100)) {
@@ -151,13 +153,17 @@ func FuzzEncode(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, s string) {
 		for _, each := range g.Tokenizers {
-			end := 0
+			end, left := 0, []byte(s)
 			for _, token := range each.load(t).Encode(s) {
 				if token.ID < 0 || token.Start > token.End || token.End > len(s) || token.Start < token.End && token.End < end ||
 					utf8.ValidString(s) && !utf8.ValidString(s[token.Start:token.End]) {
 					t.Fatalf("%s gives %+v after byte %d of %q", each.Model, token, end, s)
 				}
 				end = token.End
+				clear(left[token.Start:token.End])
+			}
+			if at := bytes.IndexFunc(left, func(r rune) bool { return r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) }); at >= 0 {
+				t.Fatalf("%s has no token for byte %d of %q", each.Model, at, s)
 			}
 		}
 	})
