@@ -1,65 +1,89 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 
-	"plumbline/internal/launch"
+	"plumbline/internal/plainjson"
+	"plumbline/loadtest/internal/traffic"
 	"plumbline/pkg/input"
 	"plumbline/pkg/record"
 )
 
-// event is ready to send.
-type event struct {
+// source gives the nth event of a run. No two have the same ID.
+type source func(n int) record.Event
+
+// line is an event that is ready to send.
+type line struct {
 	id   string
 	json []byte
 }
 
-// encodeEvents returns n events with distinct IDs, made up unless a file is named.
-func encodeEvents(path string, n int) ([]event, error) {
-	next := launch.Event
-	if path != "" {
-		read, err := readEvents(path, n)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		next = func(i int) record.Event { return read[i%len(read)] }
+// openSource makes up events unless a file is named.
+func openSource(path string, seed uint64) (source, error) {
+	if path == "" {
+		return func(n int) record.Event { return traffic.Event(seed, n) }, nil
 	}
-	events := make([]event, n)
-	for i := range events {
-		e := next(i)
-		e.ID, e.Tenant = fmt.Sprint("load-", i), ""
-		data, err := json.Marshal(e)
+	read, err := readEvents(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return func(n int) record.Event {
+		event := read[n%len(read)]
+		event.ID, event.Tenant = traffic.ID(seed, n), ""
+		return event
+	}, nil
+}
+
+// lines encodes the events [from, to).
+func (s source) lines(from, to int) ([]line, error) {
+	lines := make([]line, to-from)
+	for i := range lines {
+		event := s(from + i)
+		data, err := plainjson.Marshal(event)
 		if err != nil {
 			return nil, err
 		}
-		events[i] = event{e.ID, append(data, '\n')}
+		lines[i] = line{event.ID, data}
 	}
-	return events, nil
+	return lines, nil
 }
 
-func readEvents(path string, limit int) ([]record.Event, error) {
+// body is a request's JSON Lines.
+func body(lines []line) []byte {
+	data := make([]byte, 0, size(lines)+len(lines))
+	for _, l := range lines {
+		data = append(append(data, l.json...), '\n')
+	}
+	return data
+}
+
+func size(lines []line) (bytes int) {
+	for _, l := range lines {
+		bytes += len(l.json)
+	}
+	return bytes
+}
+
+func readEvents(path string) ([]record.Event, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
 	var events []record.Event
-	for reader := input.NewReader(file); len(events) < limit; {
-		row, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
+	for reader := input.NewReader(file); ; {
+		switch row, err := reader.Next(); {
+		case err == nil:
+			events = append(events, row.Event)
+		case !errors.Is(err, io.EOF):
 			return nil, err
+		case len(events) == 0:
+			return nil, errors.New("it holds no events")
+		default:
+			return events, nil
 		}
-		events = append(events, row.Event)
 	}
-	if len(events) == 0 {
-		return nil, errors.New("it holds no events")
-	}
-	return events, nil
 }

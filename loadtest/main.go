@@ -1,24 +1,32 @@
-// Loadtest measures "plumbline up" from outside: time to ready, memory, latency at low load and
-// throughput, for one pipeline beside passthrough. It starts its own processes, on loopback.
+// Loadtest measures Plumbline from outside, for one pipeline beside passthrough: latency at a set rate,
+// throughput at saturation, and what each event costs in CPU, memory and disk. With -backlog it compares
+// backlogs instead. It starts its own processes, on loopback. docs/scaling.md describes the method.
 package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
-	"runtime"
+	"strconv"
+	"strings"
 	"syscall"
-	"text/tabwriter"
 	"time"
 )
 
+const passthrough = "passthrough"
+
 type options struct {
-	binary, pipeline, file string
-	probes, events         int
-	timeout                time.Duration
+	binary, pipeline, file, bus string
+	separate                    bool
+	brokerPID                   int
+	seed                        uint64
+	rate                        float64
+	duration, timeout           time.Duration
+	events, window              int
+	backlogs                    []int
 }
 
 func main() {
@@ -26,52 +34,108 @@ func main() {
 	flag.StringVar(&o.binary, "binary", "./plumbline", "the program to measure")
 	flag.StringVar(&o.pipeline, "pipeline", "fast", "the pipeline to measure beside passthrough")
 	flag.StringVar(&o.file, "file", "", "take events from this file, over and over, instead of making them up")
-	flag.IntVar(&o.probes, "probes", 21, "events sent one at a time, for latency")
-	flag.IntVar(&o.events, "events", 10_000, "events sent at once, for throughput and memory")
-	flag.DurationVar(&o.timeout, "timeout", 30*time.Minute, "limit on the whole run")
+	flag.Uint64Var(&o.seed, "seed", 1, "the seed of the made-up events")
+	flag.BoolVar(&o.separate, "separate", false, `run each service with "serve", instead of all with "up"`)
+	flag.StringVar(&o.bus, "bus", "", "the `URL` of a scratch Kafka or NATS to use; topics named load-… stay on it")
+	flag.IntVar(&o.brokerPID, "broker-pid", 0, "the process of the broker that -bus names, to count its CPU and memory")
+	flag.Float64Var(&o.rate, "rate", 200, "events a second, for latency; 0 leaves latency out")
+	flag.DurationVar(&o.duration, "duration", 15*time.Second, "how long to send at that rate")
+	flag.IntVar(&o.events, "events", 30_000, "events sent as fast as they are taken, for throughput and costs")
+	flag.Func("backlog", "compare backlogs of these `SIZES` instead, such as 100000,1000000", o.parseBacklogs)
+	flag.IntVar(&o.window, "window", 30_000, "the results to time while a backlog drains")
+	flag.DurationVar(&o.timeout, "timeout", time.Hour, "limit on the whole run")
 	flag.Parse()
-	if err := run(o); err != nil {
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, o)
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "loadtest:", err)
 		os.Exit(1)
 	}
 }
 
-func run(o options) error {
-	if o.probes < 1 || o.events < 1 {
-		return fmt.Errorf("-probes and -events must be at least 1, not %d and %d", o.probes, o.events)
+func (o *options) parseBacklogs(list string) error {
+	for size := range strings.SplitSeq(list, ",") {
+		n, err := strconv.Atoi(strings.TrimSpace(size))
+		if err != nil || n < 1 {
+			return fmt.Errorf("%q is not a number of events", size)
+		}
+		o.backlogs = append(o.backlogs, n)
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
+	return nil
+}
+
+func run(ctx context.Context, o options) error {
+	if dir := os.Getenv(natsDirVariable); dir != "" {
+		return serveNATS(ctx, dir)
+	}
+	if o.events < 1 || o.window < 1 || o.rate < 0 || flag.NArg() > 0 {
+		return errors.New("-events and -window must be at least 1 and -rate at least 0, and there are no arguments; see -help")
+	}
 	ctx, cancel := context.WithTimeout(ctx, o.timeout)
 	defer cancel()
-
-	events, err := encodeEvents(o.file, o.probes+o.events)
+	events, err := openSource(o.file, o.seed)
 	if err != nil {
 		return err
 	}
-	var columns [2]figures
-	for i, pipeline := range []string{o.pipeline, "passthrough"} {
-		fmt.Fprintf(os.Stderr, "Measuring %s\n", pipeline)
-		if columns[i], err = measure(ctx, o.binary, pipeline, events[:o.probes], events[o.probes:]); err != nil {
-			return fmt.Errorf("%s: %w", pipeline, err)
-		}
+	report, compare := newReport(o), comparePipelines
+	if len(o.backlogs) > 0 {
+		compare = compareBacklogs
 	}
-	return report(os.Stdout, o, columns[0], columns[1])
+	if err := compare(ctx, o, events, report); err != nil {
+		return err
+	}
+	return report.write(os.Stdout)
 }
 
-func report(out io.Writer, o options, named, ceiling figures) error {
-	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
-	row := func(name, format string, a, b float64) {
-		fmt.Fprintf(table, "%s\t"+format+"\t"+format+"\n", name, a, b)
+func comparePipelines(ctx context.Context, o options, events source, report *report) error {
+	// Every event is encoded beforehand, so that making them takes no CPU from what is measured.
+	paced := int(o.rate * o.duration.Seconds())
+	warmUp := max(o.events/10, 1)
+	lines, err := events.lines(0, warmUp+max(o.events, paced))
+	if err != nil {
+		return err
 	}
-	fmt.Fprintf(table, "%s/%s, %d cores\t%s\tpassthrough\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), o.pipeline)
-	row("time to ready", "%.2f s", named.ready.Seconds(), ceiling.ready.Seconds())
-	row("peak memory at ready", "%.0f MB", named.readyMB, ceiling.readyMB)
-	row("peak memory under load", "%.0f MB", named.peakMB, ceiling.peakMB)
-	row(fmt.Sprintf("publish to results topic, median of %d", o.probes), "%.1f ms", 1000*named.latency.Seconds(), 1000*ceiling.latency.Seconds())
-	row("publish to queryable, median", "%.2f s", named.queryable.Seconds(), ceiling.queryable.Seconds())
-	row("publish to queryable, longest", "%.2f s", named.slowestQueryable.Seconds(), ceiling.slowestQueryable.Seconds())
-	row(fmt.Sprintf("gateway to stored, %d events", o.events), "%.1f/s", named.throughput, ceiling.throughput)
-	row("share of passthrough", "%.2f", named.throughput/ceiling.throughput, 1)
-	return table.Flush()
+	pipelines := []string{o.pipeline, passthrough}
+	if o.pipeline == passthrough {
+		pipelines = pipelines[1:]
+	}
+	rates := make([]float64, len(pipelines))
+	for i, pipeline := range pipelines {
+		if err := measure(ctx, o, pipeline+", throughput", func(r *rig) (err error) {
+			rates[i], err = r.saturate(ctx, pipeline, lines[:warmUp], lines[warmUp:][:o.events], report.column(pipeline))
+			return err
+		}); err != nil {
+			return err
+		}
+	}
+	for i, pipeline := range pipelines {
+		report.column(pipeline).set(speeds, "share of passthrough", "%.2f", rates[i]/rates[len(rates)-1])
+		if paced == 0 {
+			continue
+		}
+		if err := measure(ctx, o, pipeline+", latency", func(r *rig) error {
+			return r.pace(ctx, pipeline, lines[:min(warmUp, paced)], lines[warmUp:][:paced], report.column(pipeline))
+		}); err != nil {
+			return err
+		}
+	}
+	return measure(ctx, o, "the bus alone", func(r *rig) error {
+		return r.bareLoop(ctx, lines[warmUp:][:o.events], report.column("bus alone"))
+	})
+}
+
+// measure gives one measurement a rig of its own.
+func measure(ctx context.Context, o options, name string, take func(*rig) error) error {
+	fmt.Fprintln(os.Stderr, "Measuring", name)
+	r, err := newRig(ctx, o)
+	if err != nil {
+		return err
+	}
+	defer r.close()
+	if err := take(r); err != nil {
+		return fmt.Errorf("%s: %w%s", name, err, r.output())
+	}
+	return nil
 }
