@@ -61,6 +61,7 @@ func fill(t *rapid.T, value reflect.Value) {
 }
 
 func TestEveryFieldIsReadBackAsWritten(t *testing.T) {
+	t.Parallel()
 	s := teststore.New(t)
 	full := rapid.Custom(func(t *rapid.T) (stored store.Stored) {
 		fill(t, reflect.ValueOf(&stored).Elem())
@@ -106,6 +107,7 @@ func exported(t *testing.T, s *store.Store, filter store.Filter) (ids []string) 
 }
 
 func TestAwkwardTextInAFilterMatchesOnlyItself(t *testing.T) {
+	t.Parallel()
 	s := teststore.New(t)
 	var records []*record.Record
 	for _, text := range awkward {
@@ -121,6 +123,7 @@ func TestAwkwardTextInAFilterMatchesOnlyItself(t *testing.T) {
 }
 
 func TestFilters(t *testing.T) {
+	t.Parallel()
 	s := teststore.New(t)
 	write(t, s,
 		finished("a", func(r *record.Result) { r.Tags = map[string]string{"prompt": "v1", "empty": ""} }),
@@ -155,6 +158,7 @@ func TestFilters(t *testing.T) {
 }
 
 func TestViewsShowTheResultsParts(t *testing.T) {
+	t.Parallel()
 	s := teststore.New(t)
 	r := finished("a", func(r *record.Result) {
 		r.Verdict, r.Score, r.Risk, r.Coverage, r.Corrected = record.Hallucinated, new(0.97), record.RiskHigh, 1, new("fixed")
@@ -184,6 +188,7 @@ func TestViewsShowTheResultsParts(t *testing.T) {
 }
 
 func TestTheLargestEvent(t *testing.T) {
+	t.Parallel()
 	s := teststore.New(t)
 	r := finished("large")
 	r.Event.Response = strings.Repeat("a", record.MaxEventBytes)

@@ -1,14 +1,8 @@
 package store_test
 
 import (
-	"context"
 	"errors"
 	"io"
-	"net"
-	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -23,6 +17,7 @@ import (
 )
 
 func TestMigrationsResumeAfterAKill(t *testing.T) {
+	t.Parallel()
 	options := teststore.Options(t)
 	s := teststore.Open(t, options)
 	write(t, s, finished("a"))
@@ -36,6 +31,7 @@ func TestMigrationsResumeAfterAKill(t *testing.T) {
 }
 
 func TestANewerStoreIsRefusedUntouched(t *testing.T) {
+	t.Parallel()
 	options := teststore.Options(t)
 	s := teststore.Open(t, options)
 	query(t, s, "INSERT INTO migrations (version) VALUES (9999)")
@@ -49,6 +45,7 @@ func TestANewerStoreIsRefusedUntouched(t *testing.T) {
 }
 
 func TestRetention(t *testing.T) {
+	t.Parallel()
 	const day = 24 * time.Hour
 	options := teststore.Options(t)
 	s := teststore.Open(t, options)
@@ -67,44 +64,25 @@ func TestRetention(t *testing.T) {
 	wantRows(t, s, "SELECT id FROM outcomes ORDER BY id", "new\nrecent")
 
 	for range 2 { // Under the same setting, and after it is lifted.
-		write(t, s, finished("old"))
+		again := batchOf(t, finished("old"))
+		must(t, s.Write(t.Context(), again))
+		again = new(store.Batch)
+		again.AddReceived("", "old", "")
+		must(t, s.Write(t.Context(), again))
 		wantStats(t, s, [4]uint64{2, 2, 0, 0})
 		if _, err := s.Result(t.Context(), "", "old", ""); !errors.Is(err, store.ErrNotFound) || !strings.Contains(err.Error(), "retention") {
 			t.Errorf("an expired result: %v", err)
 		}
 		must(t, s.SetRetention(t.Context(), 0))
+		query(t, s, "OPTIMIZE TABLE identities FINAL")
 	}
 	if err := s.SetRetention(t.Context(), -day); err == nil {
 		t.Error("a negative retention was taken")
 	}
 }
 
-func TestADSNReachesAServerAndErrorsKeepItsPassword(t *testing.T) {
-	embedded := teststore.Options(t)
-	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: "embedded"})
-	proxy.Transport = &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return embedded.Dial(ctx) }}
-	server := httptest.NewServer(proxy)
-	defer server.Close()
-	address := server.Listener.Addr().String()
-
-	s := teststore.Open(t, store.Options{DSN: "http://me:hunter2@" + address + "/" + embedded.Database})
-	write(t, s, finished("a"))
-	wantRows(t, teststore.Open(t, embedded), "SELECT id FROM results", "a")
-
-	server.Close()
-	errs := []error{s.Ping(t.Context()), s.Write(t.Context(), batchOf(t, finished("b")))}
-	for _, dsn := range []string{"http://me:hunter2@" + address, "http://" + address + "?password=hunter2", "clickhouse://me:hunter2@" + address, "clickhouse://me:hunter2@" + address + ":x/%"} {
-		_, err := store.Open(t.Context(), store.Options{DSN: dsn})
-		errs = append(errs, err)
-	}
-	for i, err := range errs {
-		if err == nil || strings.Contains(err.Error(), "hunter2") {
-			t.Errorf("error %d: %v", i, err)
-		}
-	}
-}
-
 func TestQuery(t *testing.T) {
+	t.Parallel()
 	s := teststore.New(t)
 	wantRows(t, s, "SELECT 1 AS n FORMAT JSONEachRow;", `{"n":1}`)
 	wantRows(t, s, "SELECT 'a?' AS format ORDER BY format DESC", "a?")
@@ -120,6 +98,7 @@ func TestQuery(t *testing.T) {
 }
 
 func TestTheDocumentedQueriesAndColumns(t *testing.T) {
+	t.Parallel()
 	page, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "sql.md"))
 	must(t, err)
 	s := teststore.New(t)
@@ -134,7 +113,7 @@ func TestTheDocumentedQueriesAndColumns(t *testing.T) {
 		}
 	}
 	columns := query(t, s, `SELECT DISTINCT name FROM system.columns WHERE database = currentDatabase()
-		AND table IN ('results', 'all_results', 'claims', 'spans', 'fact_checks', 'stage_latencies', 'dead_letters')`)
+		AND table IN ('results', 'all_results', 'claims', 'spans', 'fact_checks', 'stage_latencies', 'dead_letters', 'skipped', 'funnel')`)
 	for column := range strings.FieldsSeq(columns) {
 		if !strings.Contains(string(page), "`"+column+"`") {
 			t.Errorf("the column %s is not documented", column)
@@ -149,5 +128,6 @@ func documentedTraffic(t *testing.T) *store.Batch {
 	live.Result.FactChecks = []record.FactCheck{{Claim: "Returns take 45 days.", Finding: "refuted"}}
 	batch := batchOf(t, live)
 	batch.AddDeadLetter(record.DeadLetter{ID: "dead", Reason: "not JSON", Payload: []byte("{")})
+	must(t, batch.AddSkip(record.Skip{ID: "shed", Reason: record.Shed}))
 	return batch
 }

@@ -1,15 +1,11 @@
 package store_test
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"net"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -21,35 +17,43 @@ import (
 // ending is one way in which an event can end. A higher rank supersedes a lower one.
 type ending struct {
 	rank   int
-	change func(*record.Result) // nil for a dead letter
+	change func(*record.Result) // nil for a skip or a dead letter
+	skip   record.SkipReason
 }
 
 var endings = []ending{
-	{0, nil},
-	{0, failed},
-	{1, func(r *record.Result) { r.CorrectionError = "timed out" }},
-	{1, func(r *record.Result) { r.Recheck = &record.Recheck{Verdict: record.Error} }},
-	{2, func(*record.Result) {}},
-	{2, func(r *record.Result) { r.Verdict, r.Pipeline = record.Hallucinated, "fast" }},
+	{rank: 0, skip: record.Shed},
+	{rank: 1},
+	{rank: 1, change: failed},
+	{rank: 2, skip: record.Filtered},
+	{rank: 3, change: func(r *record.Result) { r.CorrectionError = "timed out" }},
+	{rank: 3, change: func(r *record.Result) { r.Recheck = &record.Recheck{Verdict: record.Error} }},
+	{rank: 3, change: func(r *record.Result) { r.Metrics["score_errors"] = 1 }},
+	{rank: 4, change: func(*record.Result) {}},
+	{rank: 4, change: func(r *record.Result) { r.Verdict = record.Hallucinated }},
 }
 
-// add puts the ending in the batch, with mark as its reason.
+// add puts the ending in the batch, with mark as its pipeline.
 func (e ending) add(t *testing.T, batch *store.Batch, id, mark string) {
 	t.Helper()
-	if e.change == nil {
-		batch.AddDeadLetter(record.DeadLetter{ID: id, Reason: mark})
-		return
+	switch {
+	case e.change != nil:
+		must(t, batch.AddResult(finished(id, e.change, func(r *record.Result) { r.Pipeline = mark })))
+	case e.skip != "":
+		must(t, batch.AddSkip(record.Skip{ID: id, Pipeline: mark, Reason: e.skip}))
+	default:
+		batch.AddDeadLetter(record.DeadLetter{ID: id, Pipeline: mark})
 	}
-	must(t, batch.AddResult(finished(id, e.change, func(r *record.Result) { r.Reason = mark })))
 }
 
 func TestEverySequenceOfThreeEndingsLeavesTheFirstBest(t *testing.T) {
+	t.Parallel()
 	for name, batchOfStep := range map[string][3]int{"three writes": {0, 1, 2}, "two writes": {0, 1, 1}, "one write": {0, 0, 0}} {
 		t.Run(name, func(t *testing.T) {
 			s := teststore.New(t)
 			var batches [3]store.Batch
 			var want []string
-			var dead uint64
+			var results, dead uint64
 			n := len(endings)
 			for sequence := range n * n * n {
 				id, best := fmt.Sprintf("%03d", sequence), 0
@@ -61,22 +65,26 @@ func TestEverySequenceOfThreeEndingsLeavesTheFirstBest(t *testing.T) {
 					}
 				}
 				want = append(want, fmt.Sprint(id, "\tstep ", best))
-				if steps[best].change == nil {
+				if steps[best].change != nil {
+					results++
+				} else if steps[best].skip == "" {
 					dead++
 				}
 			}
 			for _, i := range []int{0, 1, 2, 2, 0, 1} { // Each batch is redelivered.
 				must(t, s.Write(t.Context(), &batches[i]))
 			}
-			wantRows(t, s, "SELECT * FROM (SELECT id, reason FROM results UNION ALL SELECT id, reason FROM dead_letters) ORDER BY id", strings.Join(want, "\n"))
+			wantRows(t, s, `SELECT * FROM (SELECT id, pipeline FROM results UNION ALL SELECT id, pipeline FROM dead_letters
+				UNION ALL SELECT id, pipeline FROM skipped) ORDER BY id`, strings.Join(want, "\n"))
 			total := uint64(len(want))
-			wantStats(t, s, [4]uint64{total, total - dead, 0, dead})
-			wantRows(t, s, "SELECT count() FROM claims", fmt.Sprint(total-dead))
+			wantStats(t, s, [4]uint64{total, results, 0, dead})
+			wantRows(t, s, "SELECT count() FROM claims", fmt.Sprint(results))
 		})
 	}
 }
 
 func TestIdentity(t *testing.T) {
+	t.Parallel()
 	s := teststore.New(t)
 	as := func(tenant string, role record.Role, pipeline string) *record.Record {
 		return finished("a", func(r *record.Result) { r.Tenant, r.Role, r.Pipeline = tenant, role, pipeline })
@@ -104,6 +112,7 @@ func TestIdentity(t *testing.T) {
 }
 
 func TestReceivedIsPendingUntilItEndsInEitherOrder(t *testing.T) {
+	t.Parallel()
 	s := teststore.New(t)
 	write(t, s, finished("early"))
 	var received store.Batch
@@ -126,57 +135,8 @@ func TestReceivedIsPendingUntilItEndsInEitherOrder(t *testing.T) {
 	}
 }
 
-// cutConn breaks at a chosen insert: before the server has it, or after, when only the reply is lost.
-type cutConn struct {
-	net.Conn
-	// countdown is the number of chances to break that are left to pass; each insert has two.
-	countdown *atomic.Int32
-	deaf      atomic.Bool
-}
-
-func (c *cutConn) Write(data []byte) (int, error) {
-	if bytes.Contains(data, []byte("query=INSERT")) {
-		if c.countdown.Add(-1) == -1 {
-			return 0, errors.Join(errors.New("cut"), c.Close())
-		}
-		c.deaf.Store(c.countdown.Add(-1) == -1)
-	}
-	return c.Conn.Write(data)
-}
-
-func (c *cutConn) Read(data []byte) (int, error) {
-	n, err := c.Conn.Read(data)
-	if c.deaf.Load() {
-		return 0, errors.Join(errors.New("cut"), c.Close())
-	}
-	return n, err
-}
-
-func TestACutAtAnyWriteNeitherLosesNorDoubles(t *testing.T) {
-	options := teststore.Options(t)
-	dial, countdown := options.Dial, new(atomic.Int32)
-	countdown.Store(-1)
-	options.Dial = func(ctx context.Context) (net.Conn, error) {
-		conn, err := dial(ctx)
-		return &cutConn{Conn: conn, countdown: countdown}, err
-	}
-	s := teststore.Open(t, options)
-	for cut := range int32(4) {
-		old, fresh, other := fmt.Sprint("old", cut), fmt.Sprint("fresh", cut), fmt.Sprint("other", cut)
-		write(t, s, finished(old, failed))
-		countdown.Store(cut)
-		if err := s.Write(t.Context(), batchOf(t, finished(old), finished(fresh))); err == nil {
-			t.Fatalf("cut %d: the write succeeded", cut)
-		}
-		wantRows(t, s, "SELECT count() FROM results WHERE id = '"+old+"'", "1")
-		write(t, s, finished(fresh), finished(other)) // Redelivery groups them differently.
-		write(t, s, finished(old))
-	}
-	wantRows(t, s, "SELECT count(), uniqExact(id), countIf(verdict = 'supported') FROM results", "12\t12\t12")
-	wantStats(t, s, [4]uint64{12, 12, 0, 0})
-}
-
 func TestAnyEventTimeIsKept(t *testing.T) {
+	t.Parallel()
 	s := teststore.New(t)
 	times := []time.Time{{}, time.Unix(0, 0).UTC(), time.Date(9999, 12, 31, 0, 0, 0, 1, time.UTC)}
 	random := rand.New(rand.NewPCG(1, 2))
@@ -201,12 +161,14 @@ func TestAnyEventTimeIsKept(t *testing.T) {
 
 // Stores on disk rely on this hash.
 func TestTheKeyOfAnIdentity(t *testing.T) {
+	t.Parallel()
 	s := teststore.New(t)
 	write(t, s, finished("100"))
 	wantRows(t, s, "SELECT replaceAll(toString(key), '-', '') = lower(hex(left(SHA256('0:3:1004:live0:'), 16))) FROM identities", "1")
 }
 
 func TestUnstorableResults(t *testing.T) {
+	t.Parallel()
 	for name, change := range map[string]func(*record.Result){
 		"no id":        func(r *record.Result) { r.ID = "" },
 		"no verdict":   func(r *record.Result) { r.Verdict = "" },

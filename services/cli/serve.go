@@ -36,6 +36,7 @@ a service waits for a broker or a store that is not there yet. Each answers /hea
 		newServiceCommand(gatewayService, "Take events and answer queries over HTTP", defaultListen),
 		newServiceCommand(workerService, "Run the pipeline's stages, or some of them", "127.0.0.1:8481"),
 		newServiceCommand(sinkService, "Write results to ClickHouse", "127.0.0.1:8482"),
+		newServeStoreCommand(),
 	)
 	return cmd
 }

@@ -15,7 +15,6 @@ import (
 
 	"plumbline/internal/pause"
 	"plumbline/pkg/native"
-	"plumbline/pkg/store"
 	"plumbline/pkg/store/embedded"
 )
 
@@ -30,7 +29,7 @@ func newSQLCommand() *cobra.Command {
 		Long: `Run one ClickHouse statement on the store, whether or not "plumbline up" is running.
 With no QUERY, or with -, it is read from standard input.
 
-The views are results, claims, spans, fact_checks, stage_latencies, dead_letters and all_results.`,
+The views are results, claims, spans, fact_checks, stage_latencies, dead_letters, skipped, funnel and all_results.`,
 		Example: `  plumbline sql "SELECT verdict, count() FROM results GROUP BY verdict"
   plumbline sql "DESCRIBE results"
   plumbline sql --format CSVWithNames < report.sql > report.csv`,
@@ -53,19 +52,11 @@ func runSQL(cmd *cobra.Command, args []string, format string) (err error) {
 		return err
 	}
 	ctx := cmd.Context()
-	options := store.Options{DSN: cfg.ClickHouse}
-	if options.DSN == "" {
-		var release func() error
-		if options.Dial, release, err = reachEmbeddedStore(ctx, cfg.Data, cmd.ErrOrStderr()); err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, release()) }()
-	}
-	st, err := store.Open(ctx, options)
+	st, release, err := openStore(ctx, cfg, cmd.ErrOrStderr())
 	if err != nil {
 		return err
 	}
-	defer st.Close()
+	defer func() { err = errors.Join(err, release()) }()
 
 	out := cmd.OutOrStdout()
 	if terminalWidth(out) == 0 {

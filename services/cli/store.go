@@ -4,16 +4,20 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"plumbline/pkg/store"
 )
 
+// commandPatience lets a person's query run far longer than those of the services.
+const commandPatience = 10 * time.Minute
+
 // openStore opens the store for a command that reads or adds to it: the server that the configuration
 // names, else that of a running up, else the data folder. The caller must call release.
 func openStore(ctx context.Context, cfg config, stderr io.Writer) (st *store.Store, release func() error, err error) {
-	options, leave := store.Options{DSN: cfg.ClickHouse}, func() error { return nil }
+	options, leave := store.Options{DSN: cfg.ClickHouse, Cluster: cfg.ClickHouseCluster, Timeout: commandPatience}, func() error { return nil }
 	if options.DSN == "" {
 		if options.Dial, leave, err = reachEmbeddedStore(ctx, cfg.Data, stderr); err != nil {
 			return nil, nil, err

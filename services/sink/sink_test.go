@@ -21,13 +21,14 @@ import (
 	"plumbline/services/sink"
 )
 
-// rig is a sink on a real bus and store. The sink's connections fail while away is set.
+// rig is a real bus and store. Its sinks' connections fail while away is set.
 type rig struct {
 	testing.TB
-	bus   bus.Bus
-	store *store.Store
-	away  atomic.Bool
-	log   testenv.Buffer
+	bus     bus.Bus
+	store   *store.Store
+	options store.Options
+	away    atomic.Bool
+	log     testenv.Buffer
 }
 
 type flakyConn struct {
@@ -58,10 +59,16 @@ func newRig(t testing.TB) *rig {
 		conn, err := dial(ctx)
 		return flakyConn{conn, &r.away}, err
 	}
-	s := sink.New(sink.Settings{Bus: r.bus, Store: teststore.Open(t, options), Log: slog.New(slog.NewTextHandler(&r.log, nil))})
+	r.options = options
+	return r
+}
+
+// start adds a sink, with a connection of its own.
+func (r *rig) start() *rig {
+	s := sink.New(sink.Settings{Bus: r.bus, Store: teststore.Open(r, r.options), Log: slog.New(slog.NewTextHandler(&r.log, nil))})
 	ended := make(chan error)
-	go func() { ended <- s.Run(t.Context()) }()
-	t.Cleanup(func() { r.must(<-ended) })
+	go func() { ended <- s.Run(r.Context()) }()
+	r.Cleanup(func() { r.must(<-ended) })
 	return r
 }
 
@@ -89,7 +96,7 @@ func (r *rig) result(id string) bus.Message {
 
 func (r *rig) lag() (total int64) {
 	topics := r.bus.Topics()
-	for topic, group := range map[string]string{topics.Responses(): bus.GroupIntake, topics.Results(): bus.GroupSink, topics.Dead(): bus.GroupSink} {
+	for topic, group := range map[string]string{topics.Responses(): bus.GroupIntake, topics.Results(): bus.GroupSink, topics.Dead(): bus.GroupSink, topics.Skipped(): bus.GroupSink} {
 		lag, err := r.bus.Lag(r.Context(), topic, group)
 		r.must(err)
 		total += lag
@@ -109,7 +116,7 @@ func (r *rig) settle(want [4]uint64) {
 }
 
 func TestEachEventCountsOnce(t *testing.T) {
-	r := newRig(t)
+	r := newRig(t).start()
 	topics := r.bus.Topics()
 	noID := bus.Message{Topic: topics.Responses(), Data: []byte(`{"response": "The same text."}`)}
 	r.must(r.bus.Publish(t.Context(), r.event("a"), r.event("a"), r.event("b"), noID, noID))
@@ -123,8 +130,28 @@ func TestEachEventCountsOnce(t *testing.T) {
 	r.settle([4]uint64{4, 2, 2, 0})
 }
 
+func TestSeveralSinksShareRepeatedMessages(t *testing.T) {
+	r := newRig(t).start().start().start()
+	for range 3 {
+		for i := range 40 {
+			id := fmt.Sprint(i)
+			messages := []bus.Message{r.event(id), r.message(r.bus.Topics().Skip(record.Skip{ID: id, Tenant: "acme", Reason: record.Shed}))}
+			if i%2 == 0 {
+				messages = append(messages, r.result(id), r.result(id))
+			}
+			r.must(r.bus.Publish(t.Context(), messages...))
+		}
+	}
+	r.settle([4]uint64{40, 20, 0, 0})
+	var got strings.Builder
+	r.must(r.store.Query(t.Context(), &got, "SELECT count(), uniqExact(id), any(reason) FROM skipped", "TSV"))
+	if want := "20\t20\tshed\n"; got.String() != want {
+		t.Errorf("skipped: %q, want %q", got.String(), want)
+	}
+}
+
 func TestCorruptedResultEndsItsEventUntilARetrySucceeds(t *testing.T) {
-	r := newRig(t)
+	r := newRig(t).start()
 	corrupted := r.result("a")
 	corrupted.Data = corrupted.Data[:5]
 	r.must(r.bus.Publish(t.Context(), r.event("a"), corrupted))
@@ -136,7 +163,7 @@ func TestCorruptedResultEndsItsEventUntilARetrySucceeds(t *testing.T) {
 }
 
 func TestNothingIsAcknowledgedWhileTheStoreIsAway(t *testing.T) {
-	r := newRig(t)
+	r := newRig(t).start()
 	r.away.Store(true)
 	var messages []bus.Message
 	for i := range 300 {
@@ -152,7 +179,7 @@ func TestNothingIsAcknowledgedWhileTheStoreIsAway(t *testing.T) {
 }
 
 func TestAnUnstorableRowFailsAlone(t *testing.T) {
-	r := newRig(t)
+	r := newRig(t).start()
 	r.must(r.store.Query(t.Context(), io.Discard, "ALTER TABLE outcomes ADD CONSTRAINT picky CHECK kind = 'dead' OR id != 'refused'", "TSV"))
 	topics := r.bus.Topics()
 	r.must(r.bus.Publish(t.Context(), r.event("refused"), r.result("a"), r.result("b"), r.result("refused"),
@@ -165,19 +192,5 @@ func TestAnUnstorableRowFailsAlone(t *testing.T) {
 		FROM dead_letters ORDER BY what`, "TSV"))
 	if want := "sink\t1\nsink\tnot a result\nsink\t{}\n"; got.String() != want {
 		t.Errorf("dead letters: %q, want %q", got.String(), want)
-	}
-}
-
-// BenchmarkQueryable publishes each result as soon as the one before can be read, which is the
-// worst moment: the sink has just started its pause.
-func BenchmarkQueryable(b *testing.B) {
-	r := newRig(b)
-	for b.Loop() {
-		id := record.NewID()
-		r.must(r.bus.Publish(b.Context(), r.event(id), r.result(id)))
-		testenv.Eventually(b, "the result", func() bool {
-			_, err := r.store.Result(b.Context(), "acme", id, "")
-			return err == nil
-		})
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"net/http"
 	"os"
 	"sync"
 	"testing"
@@ -60,6 +61,15 @@ func Options(tb testing.TB) store.Options {
 	shared.users++
 	tb.Cleanup(func() { release(tb) })
 	return store.Options{Dial: shared.server.Dial, Database: "test_" + rand.Text()}
+}
+
+// Remote is Options, with the handler that offers the server behind a password.
+func Remote(tb testing.TB, password string) (store.Options, http.Handler) {
+	tb.Helper()
+	options := Options(tb)
+	shared.Lock()
+	defer shared.Unlock()
+	return options, shared.server.Handler(password)
 }
 
 // Library returns the path of libchdb, downloading it if necessary.

@@ -1,4 +1,4 @@
-<!-- Written by Plumbline at each start. It sizes ClickHouse to share a small machine. -->
+<!-- Written by Plumbline, which undoes any change at its next start. It sizes ClickHouse to share a small machine. -->
 <clickhouse>
     <background_pool_size>2</background_pool_size>
     <background_merges_mutations_concurrency_ratio>1</background_merges_mutations_concurrency_ratio>
@@ -15,6 +15,8 @@
         <fsync_after_insert>1</fsync_after_insert>
         <fsync_part_directory>1</fsync_part_directory>
         <min_rows_to_fsync_after_merge>1</min_rows_to_fsync_after_merge>
+        <!-- Inserts fail while there is still room to merge, to drop a day and to start again. -->
+        <min_free_disk_bytes_to_perform_insert>16777216</min_free_disk_bytes_to_perform_insert>
         <!-- Column statistics cost every merge and query more than they save here. -->
         <auto_statistics_types></auto_statistics_types>
         <!-- A merge holds a block of each part that it reads, and a buffer for each column that it writes. -->

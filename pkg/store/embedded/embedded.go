@@ -1,10 +1,12 @@
 // Package embedded runs ClickHouse inside the process and offers it on a Unix socket, in the HTTP
 // dialect of a ClickHouse server, so that the store has one code path for both.
 //
-// SQL can read and write files, so the socket lies in a folder that only its user can enter.
+// SQL can read and write files, so the socket lies in a folder that only its user can enter, and
+// Handler asks for a password.
 package embedded
 
 import (
+	"bytes"
 	"context"
 	_ "embed"
 	"errors"
@@ -114,8 +116,11 @@ func (s *Server) start(ctx context.Context, library string) error {
 		return fmt.Errorf("cannot load the ClickHouse library %s (%w): run `plumbline pull`, or use a server with --clickhouse", library, err)
 	}
 	configFile := filepath.Join(storeFolder(s.data), "config.xml")
-	if err := os.WriteFile(configFile, config, 0o600); err != nil {
-		return err
+	// Left alone where it is right, so that the store can still be opened and pruned on a full disk.
+	if old, _ := os.ReadFile(configFile); !bytes.Equal(old, config) {
+		if err := os.WriteFile(configFile, config, 0o600); err != nil {
+			return err
+		}
 	}
 	s.engine, err = startEngine(lib, "--path="+tablesFolder(s.data), "--config-file="+configFile,
 		// Compiling a query to machine code takes more time and memory than most of ours need to run.

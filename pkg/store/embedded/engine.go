@@ -43,12 +43,12 @@ func (e *engine) stop() {
 
 func (e *engine) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	out := newReply(w, r)
-	if err := e.serve(out, r); err != nil {
+	if err := e.withSession(func(conn *chdb.Conn) error { return e.serve(conn, out, r) }); err != nil {
 		out.fail(err)
 	}
 }
 
-func (e *engine) serve(out *reply, r *http.Request) error {
+func (e *engine) withSession(use func(*chdb.Conn) error) error {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
 	if e.anchor == nil {
@@ -59,6 +59,13 @@ func (e *engine) serve(out *reply, r *http.Request) error {
 		return err
 	}
 	defer conn.Close()
+	return use(conn)
+}
+
+// maxStatement is far above ClickHouse's own limit on a query, to leave room for the rows of an INSERT.
+const maxStatement = 64 << 20
+
+func (e *engine) serve(conn *chdb.Conn, out *reply, r *http.Request) error {
 	options := r.URL.Query()
 	options.Set("log_comment", out.tag)
 	parameters, err := applyOptions(conn, options)
@@ -68,7 +75,7 @@ func (e *engine) serve(out *reply, r *http.Request) error {
 	if insert := insertStatement.FindStringSubmatch(options.Get("query")); insert != nil {
 		return conn.Insert(insert[1], insert[2], r.Body)
 	}
-	sql, err := io.ReadAll(r.Body)
+	sql, err := io.ReadAll(http.MaxBytesReader(out.w, r.Body, maxStatement))
 	if err != nil {
 		return err
 	}

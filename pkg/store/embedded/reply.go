@@ -34,6 +34,7 @@ func newReply(w http.ResponseWriter, r *http.Request) *reply {
 		out.revision, _ = strconv.ParseUint(options.Get("client_protocol_version"), 10, 64)
 	}
 	w.Header().Set("X-ClickHouse-Exception-Tag", out.tag)
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	return out
 }
 
@@ -57,7 +58,7 @@ func (r *reply) fail(err error) {
 		return
 	}
 	message := err.Error() + "\n"
-	//nolint:gosec // No browser can reach the socket.
+	//nolint:gosec // The reply is plain text.
 	_, _ = fmt.Fprintf(r.w, "\r\n__exception__\r\n%s\r\n%s%d %s\r\n__exception__\r\n", r.tag, message, len(message), r.tag)
 	_ = http.NewResponseController(r.w).Flush()
 	panic(http.ErrAbortHandler) // Leaves the body unfinished, so that no client takes it as whole.

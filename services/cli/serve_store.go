@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"sync/atomic"
+
+	"github.com/spf13/cobra"
+
+	"plumbline/internal/secretfile"
+	"plumbline/internal/tlsfiles"
+	"plumbline/pkg/native"
+	"plumbline/pkg/store"
+	"plumbline/pkg/store/embedded"
+)
+
+const storePasswordVariable = "PLUMBLINE_STORE_PASSWORD" //nolint:gosec // It names a variable.
+
+// storeService is the command line of serve store.
+type storeService struct {
+	address, passwordFile string
+	tls                   tlsfiles.Files
+}
+
+func newServeStoreCommand() *cobra.Command {
+	var service storeService
+	cmd := &cobra.Command{
+		Use:   "store",
+		Short: "Offer the embedded ClickHouse to the other services",
+		Long: `Offer the embedded ClickHouse of a data folder over HTTP, behind a password, which comes from
+` + storePasswordVariable + ` or --password-file. Run one for each data folder.
+
+SQL can read and write files, so whoever has the password can act as this process's user.
+Give it a user or a container of its own, and use TLS beyond this machine.`,
+		Example: `  openssl rand -hex 24 > password
+  plumbline serve store --data data --password-file password
+  plumbline serve sink --bus nats://localhost:4222 --clickhouse 'http://localhost:8123?password_file=password'`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := service.run(cmd); cmd.Context().Err() == nil {
+				return err
+			}
+			return nil // It was stopped, perhaps during the download.
+		},
+	}
+	addConfigFlags(cmd, "data")
+	flags := cmd.Flags()
+	flags.StringVar(&service.address, "listen", "127.0.0.1:8123", "`ADDRESS` for HTTP; port 0 picks one")
+	flags.StringVar(&service.passwordFile, "password-file", "", "`FILE` that holds the password, in place of "+storePasswordVariable)
+	flags.StringVar(&service.tls.Cert, "tls-cert", "", "PEM `FILE` of the server's certificate, which turns TLS on")
+	flags.StringVar(&service.tls.Key, "tls-key", "", "PEM `FILE` of that certificate's key")
+	flags.StringVar(&service.tls.CA, "tls-client-ca", "", "PEM `FILE` of the authority that must have signed each client's certificate")
+	return cmd
+}
+
+func (s *storeService) run(cmd *cobra.Command) (err error) {
+	ctx := cmd.Context()
+	cfg, err := loadConfig(cmd)
+	if err != nil {
+		return err
+	}
+	password, err := s.password()
+	if err != nil {
+		return err
+	}
+	listener, scheme, err := s.listen(ctx)
+	if err != nil {
+		return err
+	}
+	var running atomic.Pointer[embedded.Server]
+	routes := storeProbes(&running)
+	front := newFront(listener, routes)
+	defer front.close()
+
+	library, err := native.ChDB(ctx, native.Options{Progress: cmd.ErrOrStderr()})
+	if err != nil {
+		return err
+	}
+	server, err := embedded.Open(ctx, embedded.Options{Data: cfg.Data, Library: library})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, server.Close()) }()
+	if err := prepareTables(ctx, server); err != nil {
+		return err
+	}
+	running.Store(server)
+	routes.Handle("/{$}", server.Handler(password))
+	front.ready(routes)
+	fmt.Fprintf(cmd.ErrOrStderr(), "Store ready at %s://%s\n", scheme, listener.Addr())
+	return front.serveUntil(ctx)
+}
+
+func (s *storeService) password() (string, error) {
+	if s.passwordFile != "" {
+		password, err := secretfile.Read(s.passwordFile)
+		if err != nil {
+			return "", fmt.Errorf("--password-file: %w", err)
+		}
+		return password, nil
+	}
+	if password := os.Getenv(storePasswordVariable); password != "" {
+		return password, nil
+	}
+	return "", errors.New("the store needs a password: set " + storePasswordVariable + ", or name a file with --password-file")
+}
+
+func (s *storeService) listen(ctx context.Context) (listener net.Listener, scheme string, err error) {
+	var config *tls.Config
+	if s.tls != (tlsfiles.Files{}) {
+		if config, err = s.tls.Server(); err != nil {
+			return nil, "", err
+		}
+	}
+	if listener, err = listen(ctx, s.address, "--listen"); err != nil {
+		return nil, "", err
+	}
+	if config != nil {
+		return tls.NewListener(listener, config), "https", nil
+	}
+	if address, ok := listener.Addr().(*net.TCPAddr); ok && !address.IP.IsLoopback() {
+		slog.Warn("the password and the results cross the network unencrypted; give --tls-cert and --tls-key")
+	}
+	return listener, "http", nil
+}
+
+// prepareTables refuses a folder of a newer version here, where the folder is, and spares the clients the migrations.
+func prepareTables(ctx context.Context, server *embedded.Server) error {
+	st, err := store.Open(ctx, store.Options{Dial: server.Dial})
+	if err != nil {
+		return err
+	}
+	return st.Close()
+}
+
+// storeProbes need no password. The store stays ready on a full disk, since it can still be read.
+func storeProbes(running *atomic.Pointer[embedded.Server]) *http.ServeMux {
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if server := running.Load(); server == nil || server.Ping() != nil {
+			http.Error(w, "the store does not run queries", http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	})
+	return routes
+}
