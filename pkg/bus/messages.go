@@ -1,10 +1,14 @@
 package bus
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"plumbline/internal/plainjson"
 	"plumbline/pkg/record"
@@ -78,6 +82,19 @@ func (d Delivery) Result() (*record.Record, error) {
 		return nil, errors.New("not a result: it lacks an id or a verdict")
 	}
 	return &record.Record{Event: f.Event, Result: f.Result, Received: f.Received, Ready: d.Time}, nil
+}
+
+// ResultJSON cuts a delivery that Result can decode into the JSON of the result and of its event,
+// which spares encoding them again. Both are nil unless the fields are in the order of Topics.Result.
+func (d Delivery) ResultJSON() (result, event []byte) {
+	const eventKey, receivedKey = `,"event":`, `,"received":`
+	found := gjson.GetBytes(d.Data, "event")
+	before, after := d.Data[:found.Index], d.Data[found.Index+len(found.Raw):]
+	last := bytes.HasPrefix(after, []byte(receivedKey)) && bytes.Count(after, []byte(",")) == 1
+	if !last || !found.IsObject() || !bytes.HasSuffix(before, []byte(eventKey)) {
+		return nil, nil
+	}
+	return slices.Concat(before[:len(before)-len(eventKey)], []byte("}")), d.Data[found.Index:][:len(found.Raw)]
 }
 
 // DeadLetter decodes a delivery of the dead topic.

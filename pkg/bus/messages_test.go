@@ -2,10 +2,12 @@ package bus_test
 
 import (
 	"encoding/json"
+	"errors"
 	"reflect"
 	"testing"
 	"time"
 
+	"plumbline/internal/plainjson"
 	"plumbline/pkg/bus"
 	"plumbline/pkg/record"
 )
@@ -30,6 +32,25 @@ func TestResultMessageIsTheResultWithItsEvent(t *testing.T) {
 	}
 }
 
+func TestAResultMessageCutsIntoItsParts(t *testing.T) {
+	const decoy = `,"event":{},"received":""}`
+	sent := record.New(record.Event{ID: decoy, Response: decoy, Tags: map[string]string{"a": "", "event": decoy}}, time.Now())
+	message, err := bus.Topics{}.Result(sent)
+	wantResult, resultErr := plainjson.Marshal(sent.Result)
+	wantEvent, eventErr := plainjson.Marshal(sent.Event)
+	if err := errors.Join(err, resultErr, eventErr); err != nil {
+		t.Fatal(err)
+	}
+	if result, event := (bus.Delivery{Data: message.Data}).ResultJSON(); string(result) != string(wantResult) || string(event) != string(wantEvent) {
+		t.Errorf("got %s and %s", result, event)
+	}
+	for _, data := range []string{`{"id":"a"}`, `{"event":{},"received":""}`, `{"id":"a","event":{},"received":"","verdict":"error"}`, `{"id":"a", "event": {}}`} {
+		if result, event := (bus.Delivery{Data: []byte(data)}).ResultJSON(); result != nil || event != nil {
+			t.Errorf("%s gave %s and %s", data, result, event)
+		}
+	}
+}
+
 func TestEventKeepsItsIDOrGetsTheDeliverys(t *testing.T) {
 	delivery := bus.Delivery{Position: "p"}
 	for data, want := range map[string]string{`{"response": ""}`: delivery.ID(), `{"id": "mine", "response": ""}`: "mine"} {
@@ -47,8 +68,9 @@ func TestForeignMessagesAreRefused(t *testing.T) {
 		_, rec := delivery.Record()
 		_, result := delivery.Result()
 		_, letter := delivery.DeadLetter()
-		if event == nil || rec == nil || result == nil || letter == nil {
-			t.Errorf("%q: got %v, %v, %v, %v; want four errors", data, event, rec, result, letter)
+		_, skip := delivery.Skip()
+		if event == nil || rec == nil || result == nil || letter == nil || skip == nil {
+			t.Errorf("%q: got %v, %v, %v, %v, %v; want five errors", data, event, rec, result, letter, skip)
 		}
 	}
 }

@@ -31,8 +31,12 @@ func (b *Batch) AddReceived(tenant, id, app string) {
 
 // AddResult adds a finished record. An error means that it can never be stored, and leaves the
 // batch as it was.
-func (b *Batch) AddResult(rec *record.Record) error {
-	row, err := resultOutcome(rec)
+func (b *Batch) AddResult(rec *record.Record) error { return b.AddEncodedResult(rec, nil, nil) }
+
+// AddEncodedResult is AddResult for a caller that has the JSON of the record's result and event.
+// Where either is nil, the record is encoded.
+func (b *Batch) AddEncodedResult(rec *record.Record, resultJSON, eventJSON []byte) error {
+	row, err := resultOutcome(rec, resultJSON, eventJSON)
 	if err == nil {
 		b.add(row)
 	}

@@ -51,7 +51,7 @@ type outcome struct {
 	firstApp          string
 }
 
-func resultOutcome(rec *record.Record) (*outcome, error) {
+func resultOutcome(rec *record.Record, resultJSON, eventJSON []byte) (*outcome, error) {
 	r := &rec.Result
 	if err := checkIdentity("result", r.ID, r.Role); err != nil {
 		return nil, err
@@ -59,10 +59,13 @@ func resultOutcome(rec *record.Record) (*outcome, error) {
 	if r.Verdict == "" {
 		return nil, errors.New("the result has no verdict")
 	}
-	resultJSON, resultErr := plainjson.Marshal(r)
-	eventJSON, eventErr := plainjson.Marshal(&rec.Event)
-	if err := cmp.Or(resultErr, eventErr); err != nil {
-		return nil, err
+	if resultJSON == nil || eventJSON == nil {
+		var resultErr, eventErr error
+		resultJSON, resultErr = plainjson.Marshal(r)
+		eventJSON, eventErr = plainjson.Marshal(&rec.Event)
+		if err := cmp.Or(resultErr, eventErr); err != nil {
+			return nil, err
+		}
 	}
 	return &outcome{
 		Result: *r, kind: kindResult, grade: gradeOf(r), received: rec.Received, latency: rec.Ready.Sub(rec.Received),

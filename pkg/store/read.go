@@ -2,13 +2,13 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 	"github.com/google/uuid"
 
+	"plumbline/internal/plainjson"
 	"plumbline/pkg/record"
 )
 
@@ -77,7 +77,7 @@ func (s *Store) bestOutcome(ctx context.Context, key uuid.UUID, attempts []uint6
 
 func decodeStored(resultJSON, eventJSON []byte) (*Stored, error) {
 	stored := new(Stored)
-	if err := errors.Join(json.Unmarshal(resultJSON, &stored.Result), json.Unmarshal(eventJSON, &stored.Event)); err != nil {
+	if err := errors.Join(plainjson.Unmarshal(resultJSON, &stored.Result), plainjson.Unmarshal(eventJSON, &stored.Event)); err != nil {
 		return nil, fmt.Errorf("a stored result cannot be read: %w", err)
 	}
 	return stored, nil

@@ -2,13 +2,13 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 	"github.com/google/uuid"
 
+	"plumbline/internal/plainjson"
 	"plumbline/pkg/record"
 )
 
@@ -25,7 +25,7 @@ func eventWalk(filter Filter) walk[record.Event] {
 		scan: func(rows driver.Rows) (event record.Event, err error) {
 			var text []byte
 			if err = rows.Scan(&text); err == nil {
-				err = json.Unmarshal(text, &event)
+				err = plainjson.Unmarshal(text, &event)
 			}
 			return event, err
 		},

@@ -28,7 +28,8 @@ func addResult(batch *store.Batch, delivery bus.Delivery) error {
 	if err != nil {
 		return err
 	}
-	return batch.AddResult(r)
+	resultJSON, eventJSON := delivery.ResultJSON()
+	return batch.AddEncodedResult(r, resultJSON, eventJSON)
 }
 
 func addDeadLetter(batch *store.Batch, delivery bus.Delivery) error {
