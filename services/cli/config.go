@@ -190,10 +190,6 @@ func checkAddress(address string) error {
 	return nil
 }
 
-func isNATSURL(url string) bool {
-	return strings.HasPrefix(url, "nats://") || strings.HasPrefix(url, "tls://")
-}
-
 func checkPrefix(prefix string) error { return bus.Topics{Prefix: prefix}.Validate() }
 
 func checkRetention(age string) error {

@@ -14,6 +14,7 @@ import (
 	"plumbline/pkg/bus"
 	"plumbline/pkg/pipeline"
 	"plumbline/services/gateway"
+	"plumbline/services/internal/backlog"
 	"plumbline/services/internal/monitor"
 	"plumbline/services/sink"
 	"plumbline/services/worker"
@@ -81,14 +82,8 @@ func (s *system) serve(ctx context.Context) error {
 func (s *system) startProducers(ctx context.Context) ([]func(context.Context) error, error) {
 	producers := []func(context.Context) error{s.front.serveUntil}
 	if s.runs.has(workerService) {
-		var workers *worker.Worker
-		if err := awaitBus(ctx, func() (err error) {
-			workers, err = worker.New(ctx, worker.Settings{
-				Bus: s.bus, Pipeline: s.runner, Hops: s.hops, Intake: s.intake, Trial: s.trialCommand,
-				Members: s.Concurrency, Alone: s.nats != nil, Grace: drainGrace, Metrics: s.monitor.Registry,
-			})
-			return err
-		}); err != nil {
+		workers, err := s.newWorker(ctx)
+		if err != nil {
 			return nil, err
 		}
 		producers = append(producers, workers.Run)
@@ -106,6 +101,21 @@ func (s *system) startProducers(ctx context.Context) ([]func(context.Context) er
 	})
 	s.front.ready(s.api)
 	return producers, nil
+}
+
+// newWorker waits where the broker has gone again since it was opened.
+func (s *system) newWorker(ctx context.Context) (workers *worker.Worker, err error) {
+	err = awaitBus(ctx, func() (err error) {
+		workers, err = worker.New(ctx, worker.Settings{
+			Bus: s.bus, Pipeline: s.runner, Hops: s.hops, Intake: s.intake, Trial: s.trialCommand,
+			Members: s.Concurrency, Alone: s.nats != nil, Grace: drainGrace, Metrics: s.monitor.Registry,
+		})
+		if err != nil && backlog.Read(ctx, s.bus, s.bus.Topics().Responses(), bus.GroupWorker).Err != nil {
+			return fmt.Errorf("%w: %w", bus.ErrUnreachable, err)
+		}
+		return err
+	})
+	return workers, err
 }
 
 // builtInPipelines are those that /v1/check offers beside the live one. None is opened until it is asked for.

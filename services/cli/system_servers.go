@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"time"
-
-	"github.com/nats-io/nats.go"
 
 	"plumbline/internal/pause"
 	"plumbline/pkg/bus"
@@ -61,7 +58,7 @@ func awaitBus(ctx context.Context, try func() error) error {
 	var logged time.Time
 	for backoff := 50 * time.Millisecond; ; backoff = min(2*backoff, time.Second) {
 		err := try()
-		if _, network := errors.AsType[net.Error](err); !network && !errors.Is(err, nats.ErrNoServers) {
+		if !errors.Is(err, bus.ErrUnreachable) {
 			return err
 		}
 		if time.Since(logged) > 30*time.Second && ctx.Err() == nil {

@@ -79,7 +79,7 @@ func componentSchemas() (object, error) {
 		"Accepted": objectOf(object{"accepted": count, "ids": arrayOf(text)}),
 		"Stats": objectOf(object{
 			"received": count, "finished": count, "pending": count, "dead_letters": count,
-			"sampled_out": count, "shed": count, "uncounted": count,
+			"sampled_out": count, "shed": count, "filtered": count, "uncounted": count,
 			"verdicts": object{"type": "object", "additionalProperties": count},
 		}),
 		"Problem": object{

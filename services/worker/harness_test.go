@@ -168,7 +168,7 @@ func (r *rig) awaitLag(topic string, want int64) {
 
 // read takes messages from a topic of the sink until visit has named n distinct IDs.
 func (r *rig) read(topic string, n int, visit func(bus.Delivery) string) {
-	ctx, cancel := context.WithTimeout(r.t.Context(), time.Minute)
+	ctx, cancel := context.WithTimeout(r.t.Context(), 3*time.Minute)
 	defer cancel()
 	subscription, err := r.Subscribe(ctx, topic, bus.GroupSink)
 	must(r.t, err)

@@ -6,10 +6,14 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"plumbline/internal/testenv/testkafka"
 	"plumbline/pkg/bus"
+	"plumbline/pkg/bus/broker"
 	"plumbline/pkg/bus/jetstream"
 	"plumbline/pkg/record"
 	"plumbline/services/worker"
@@ -18,13 +22,15 @@ import (
 const (
 	roleVariable = "WORKER_TEST_ROLE"
 	dirVariable  = "WORKER_TEST_DIR"
+	busVariable  = "WORKER_TEST_BUS"
 )
 
 var shortLease = jetstream.Options{Lease: 500 * time.Millisecond}
 
 func TestMain(m *testing.M) {
 	if os.Getenv(roleVariable) != "trial" {
-		os.Exit(m.Run())
+		testkafka.Main(m)
+		return
 	}
 	if err := worker.ServeTrial(context.Background(), openPipeline(threeHops)); err != nil {
 		os.Exit(1)
@@ -120,6 +126,62 @@ func TestKillerEndsAsADeadLetterAfterRestarts(t *testing.T) {
 	for _, letter := range r.letters(1) {
 		if letter.ID != "judge:kill" || letter.Stage != "judge" || !strings.Contains(letter.Reason, "signal: killed") {
 			t.Errorf("got %+v", letter)
+		}
+	}
+}
+
+func TestKillerEndsAsADeadLetterOnASeparateBroker(t *testing.T) {
+	t.Parallel()
+	if url := os.Getenv(busVariable); url != "" {
+		connect(t, url).work(threeHops, worker.Settings{Trial: trial})
+		time.Sleep(5 * time.Minute) // The test that started this process ends it.
+		return
+	}
+	parent := t.Name()
+	t.Run("NATS", func(t *testing.T) {
+		server, err := jetstream.StartServer(t.Context(), jetstream.ServerOptions{Dir: t.TempDir(), Listen: "127.0.0.1:0"})
+		must(t, err)
+		t.Cleanup(server.Close)
+		superviseKiller(t, parent, server.URL()+"?lease=1s")
+	})
+	t.Run("Kafka", func(t *testing.T) {
+		superviseKiller(t, parent, "kafka://"+testkafka.Shared(t).Address+"?partitions=1&lease=2s")
+	})
+}
+
+func connect(t *testing.T, url string) *rig {
+	t.Helper()
+	b, err := broker.Open(t.Context(), url, broker.Options{})
+	must(t, err)
+	t.Cleanup(func() { _ = b.Close() })
+	return &rig{Bus: b, t: t}
+}
+
+// superviseKiller restarts a worker, which the named test runs, until a killer and the events around it have ended.
+func superviseKiller(t *testing.T, test, url string) {
+	r, innocent := connect(t, url), numbered(10)
+	r.send(innocent[:5]...)
+	r.send("judge:kill")
+	r.send(innocent[5:]...)
+	var starts atomic.Int32
+	var supervisor sync.WaitGroup
+	supervisor.Go(func() {
+		for t.Context().Err() == nil && starts.Add(1) < 20 {
+			cmd := self(t.Context(), "worker", "-test.run=^"+test+"$")
+			cmd.Env = append(cmd.Env, busVariable+"="+url)
+			_ = cmd.Run() // It is killed, by the event or at the end.
+		}
+	})
+	t.Cleanup(supervisor.Wait)
+
+	for _, letter := range r.letters(1) {
+		if letter.ID != "judge:kill" || letter.Stage != "judge" || !strings.Contains(letter.Reason, "signal: killed") || starts.Load() < 3 {
+			t.Errorf("after %d starts: %+v", starts.Load(), letter)
+		}
+	}
+	for id, rec := range r.results(len(innocent)) {
+		if rec.Result.Verdict != record.Supported {
+			t.Errorf("%s: got %+v", id, rec.Result)
 		}
 	}
 }
