@@ -37,7 +37,7 @@ func TestMappingMakesEvents(t *testing.T) {
 		{"nested and missing fields", "response: out.text\nquestion: ask.user.text\napp: a[3].b ?? 'none'\nmodel: lower(trim(m))",
 			`{"out":{"text":"A <b>"},"a":[]}`, `{"app":"none","response":"A \u003cb\u003e"}`},
 		{"large ids", "response: r\nid: n\ntrace_id: huge\nsession_id: fromJSON(s).n\ntenant: '\"t\" + string(n)'",
-			`{"r":"","n":9007199254740993,"huge":123456789012345678901234567890,"s":"{\"n\":18446744073709551615}"}`,
+			`{"r":"","n":9007199254740993.0,"huge":123456789012345678901234567890,"s":"{\"n\":18446744073709551615}"}`,
 			`{"id":"9007199254740993","tenant":"t9007199254740993","response":"","session_id":"18446744073709551615","trace_id":"123456789012345678901234567890"}`},
 		{"epoch milliseconds", "response: r\ntime: ts", `{"r":"","ts":1798192801250}`, `{"time":"2026-12-25T10:00:01.25Z","response":""}`},
 		{"epoch seconds", "response: r\ntime: ts", `{"r":"","ts":1798192801.5}`, `{"time":"2026-12-25T10:00:01.5Z","response":""}`},
@@ -121,16 +121,16 @@ func TestAMessageThatCannotBeMappedNamesTheField(t *testing.T) {
 }
 
 func TestTheCostOfAnExpressionIsBounded(t *testing.T) {
-	message := fmt.Appendf(nil, `{"text":%q,"list":[%s0]}`, strings.Repeat("x", 1<<20), strings.Repeat("0,", 3000))
+	message := fmt.Appendf(nil, `{"text":%q,"list":[%s0]}`, strings.Repeat("x", 1<<19), strings.Repeat("0,", 3000))
 	for _, source := range []string{
-		"string(any(list, any(list, false)))", "toJSON(map(list, $env))", "string(uniq(list))",
-		`reduce(list, #acc + #acc, "x")`, "repeat(text, 100)", "string(len(1..100000000))",
+		"string(any(list, 1 in list))", "toJSON(map(list, $env))", "string(uniq(list))",
+		"reduce(list, #acc + #acc, text)", "repeat(text, 100)", "string(len(1..100000000))",
 	} {
 		if _, err := mapping(t, "response: |\n  "+source).Map(message); err == nil || !strings.Contains(err.Error(), "more work") {
 			t.Errorf("%s: %v", source, err)
 		}
 	}
-	if mapped, err := mapping(t, "response: join([text, text, text])").Map(message); err != nil || len(mapped.Event.Response) != 3<<20 {
+	if mapped, err := mapping(t, "response: join([text, text, text])").Map(message); err != nil || len(mapped.Event.Response) != 3<<19 {
 		t.Errorf("a large answer: %v", err)
 	}
 }

@@ -121,7 +121,7 @@ func letterName(letter record.DeadLetter) string {
 }
 
 func writeLetterRow(out io.Writer, letter record.DeadLetter, first bool) error {
-	const row = "%-20s  %-10s  %-32s  %s\n"
+	const row = "%-20s  %-11s  %-32s  %s\n"
 	if first {
 		fmt.Fprintf(out, row, "TIME", "STAGE", "ID", "REASON")
 	}

@@ -126,8 +126,8 @@ func (r *replay) checkRest(ctx context.Context, st *store.Store, runner *pipelin
 	if err != nil {
 		return nil, err
 	}
-	fmt.Fprintf(stderr, "Run %s has %s %s left to take through %s (revision %s).\n",
-		r.name, report.Count(int(total), "event"), &r.times, runner.Name, runner.Revision)
+	fmt.Fprintf(stderr, "Run %s has %s%s left to take through %s (revision %s).\n",
+		r.name, report.Count(int(total), "event"), r.times.phrase(), runner.Name, runner.Revision)
 	task := progress.Start(stderr, "Replaying", int64(total), "events")
 	defer task.Done()
 

@@ -84,7 +84,7 @@ func TestReplayGoesOnWhereItStoppedAndLeavesLiveFiguresAlone(t *testing.T) {
 	f.must(err)
 
 	f.run("replay --run new --pipeline fast --from 2026-01-02 --to 2026-01-05", 0, "has 3 events from", "3 events, 1 with another verdict")
-	f.run("replay --run new --pipeline fast --tenant acme --app shop", 0, "has 4 events of any time left", "6 events, 2 with")
+	f.run("replay --run new --pipeline fast --tenant acme --app shop", 0, "has 4 events left", "6 events, 2 with")
 	f.run("replay --run new --pipeline fast", 0, "has 5 events", "supported 12 8", "hallucination rate 0.0% 33.3%",
 		"4 went from supported to hallucinated", "pipeline = 'new'")
 	f.run("replay --run new --pipeline fast", 0, "has 0 events", "12 events, 4 with")

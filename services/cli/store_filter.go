@@ -28,16 +28,17 @@ func (r *timeRange) check() error {
 	return nil
 }
 
-func (r *timeRange) String() string {
+// phrase follows a noun, with its own space. It is empty if both ends are open.
+func (r *timeRange) phrase() string {
 	switch {
 	case r.from.IsZero() && r.to.IsZero():
-		return "of any time"
+		return ""
 	case r.to.IsZero():
-		return fmt.Sprintf("since %s", &r.from)
+		return fmt.Sprintf(" since %s", &r.from)
 	case r.from.IsZero():
-		return fmt.Sprintf("before %s", &r.to)
+		return fmt.Sprintf(" before %s", &r.to)
 	default:
-		return fmt.Sprintf("from %s to %s", &r.from, &r.to)
+		return fmt.Sprintf(" from %s to %s", &r.from, &r.to)
 	}
 }
 

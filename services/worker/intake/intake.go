@@ -14,27 +14,27 @@ import (
 
 // Settings are three keys of the configuration file. The zero value reads no topic and checks every event.
 type Settings struct {
-	Input    Input    `yaml:"input"`
-	Sampling Sampling `yaml:"sampling"`
+	Input    Input
+	Sampling Sampling
 	// MaxLag is how long an event may wait for the first stage before it is shed. Zero means no limit.
-	MaxLag Duration `yaml:"max_lag"`
+	MaxLag Duration
 }
 
 // Input is the user's own topic.
 type Input struct {
 	// Topic is a Kafka topic, or a subject of a JetStream stream.
-	Topic string `yaml:"topic"`
+	Topic string
 	// Start matters only the first time that the topic is read.
-	Start Start `yaml:"start"`
+	Start Start
 	// Mapping is the path of a mapping. Without one, the messages must be events.
-	Mapping string `yaml:"mapping"`
+	Mapping string
 }
 
 // Sampling says which share of the events is checked.
 type Sampling struct {
 	// Rate holds for the apps that Apps does not name. Nil means all events.
-	Rate *Rate           `yaml:"rate"`
-	Apps map[string]Rate `yaml:"apps"`
+	Rate *Rate
+	Apps map[string]Rate
 }
 
 // Start is where to begin in a topic. The default is Newest.

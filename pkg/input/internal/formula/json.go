@@ -115,6 +115,9 @@ func (p *jsonParser) array() (any, error) {
 }
 
 func number(digits string) any {
+	if whole, zeros, _ := strings.Cut(digits, "."); strings.Trim(zeros, "0") == "" {
+		digits = whole
+	}
 	if !strings.ContainsAny(digits, ".eE") {
 		if whole, err := strconv.Atoi(digits); err == nil {
 			return whole
