@@ -36,7 +36,8 @@ bus is full or the other side restarts.
 A bad row is named and left out, and the exit status is then 1. An event with no id gets a new
 one, so only events that have an id can be sent twice and be counted once.`,
 		Example: `  plumbline send answers.jsonl
-  tail -f answers.log | plumbline send - --to nats://127.0.0.1:4222`,
+  tail -f answers.log | plumbline send - --to nats://127.0.0.1:4222
+  plumbline send answers.jsonl --to kafka://127.0.0.1:9092`,
 		Args: oneEventFile,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if !(rate == 0 || rate >= 0.001) {
@@ -60,7 +61,7 @@ one, so only events that have an id can be sent twice and be counted once.`,
 			return s.run(cmd.Context(), rate)
 		},
 	}
-	cmd.Flags().StringVar(&to, "to", "", "`URL` of the gateway, or nats://HOST:PORT for the bus (default http://127.0.0.1:8480)")
+	cmd.Flags().StringVar(&to, "to", "", "`URL` of the gateway, or of the bus: nats://, tls:// or kafka:// (default http://127.0.0.1:8480)")
 	cmd.Flags().Float64Var(&rate, "rate", 0, "most events a second (default no limit)")
 	addConfigFlags(cmd, "topic-prefix")
 	return cmd

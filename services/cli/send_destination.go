@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"plumbline/pkg/bus"
-	"plumbline/pkg/bus/jetstream"
+	"plumbline/pkg/bus/broker"
 )
 
 // destination is where send puts events. Its String holds no password.
@@ -39,18 +39,17 @@ type tryLater struct {
 }
 
 func newDestination(to string, topics bus.Topics) (destination, error) {
+	if broker.IsURL(to) {
+		return &busDestination{url: to, topics: topics}, broker.Validate(to)
+	}
 	if !strings.Contains(to, "://") {
 		to = "http://" + to
 	}
-	first, _, _ := strings.Cut(to, ",") // NATS takes a list of servers.
-	address, err := url.Parse(first)
-	if err != nil || address.Host == "" || !isNATSURL(to) && address.Scheme != "http" && address.Scheme != "https" {
-		return nil, errors.New("--to must be a URL that starts with http://, https://, nats:// or tls://")
+	address, err := url.Parse(to)
+	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		return nil, errors.New("--to must be a URL that starts with http://, https://, nats://, tls:// or kafka://")
 	}
 	name := address.Scheme + "://" + address.Host
-	if isNATSURL(to) {
-		return &busDestination{name: name, url: to, topics: topics}, nil
-	}
 	const route = "/v1/events"
 	address.Path = strings.TrimSuffix(strings.TrimSuffix(address.Path, "/"), route) + route
 	return &gatewayDestination{name: name, url: address.String(), client: http.Client{Timeout: outagePatience}}, nil
@@ -129,12 +128,12 @@ func retryAfter(header http.Header) time.Duration {
 
 // busDestination connects when it first has something to send.
 type busDestination struct {
-	name, url string
-	topics    bus.Topics
-	bus       *jetstream.Bus
+	url    string
+	topics bus.Topics
+	bus    bus.Bus
 }
 
-func (b *busDestination) String() string { return b.name }
+func (b *busDestination) String() string { return broker.Name(b.url) }
 
 func (b *busDestination) close() {
 	if b.bus != nil {
@@ -144,15 +143,16 @@ func (b *busDestination) close() {
 
 func (b *busDestination) send(ctx context.Context, rows []outgoingRow) (err error) {
 	if b.bus == nil {
-		if b.bus, err = jetstream.Open(ctx, b.url, jetstream.Options{Topics: b.topics}); err != nil {
+		b.bus, err = broker.Open(ctx, b.url, broker.Options{Topics: b.topics})
+		if errors.Is(err, bus.ErrUnreachable) {
 			return &tryLater{error: err}
+		}
+		if err != nil {
+			return err
 		}
 	}
 	var messages []bus.Message
-	for i, row := range rows {
-		if limit := b.bus.MaxMessage(); len(row.message.Data) > limit {
-			return &refusedRow{fmt.Errorf("the event is larger than the NATS server's max_payload of %d bytes", limit), i}
-		}
+	for _, row := range rows {
 		row.message.Topic = b.topics.Responses()
 		messages = append(messages, row.message)
 	}

@@ -170,6 +170,8 @@ func TestSendFailsClearly(t *testing.T) {
 		{"", target.urls["gateway"], "holds no events"},
 		{`{"response": ""}`, strings.Replace(gone.URL, "//", "//user:secret@", 1), `start "plumbline up"`},
 		{`{"response": ""}`, target.serve(func(http.ResponseWriter, *http.Request) {}), "without accepting"},
+		{`{"response": ""}`, strings.Replace(gone.URL, "http://", "kafka://user:secret@", 1) + "?sasl=plain", "cannot reach kafka://127.0.0.1"},
+		{`{"response": ""}`, "kafka://user:secret@127.0.0.1:1", "sasl=plain"},
 		{`{"response": ""}`, "ftp://127.0.0.1", "--to must be"},
 	} {
 		stderr, status := startSend(t, strings.NewReader(c.rows), "--to", c.to)

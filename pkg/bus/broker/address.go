@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"plumbline/internal/secretfile"
 	"plumbline/internal/tlsfiles"
 )
 
@@ -148,13 +148,9 @@ func (a *address) secret(name string) string {
 	if path == "" {
 		return ""
 	}
-	data, err := os.ReadFile(path)
-	secret := strings.TrimRight(strings.TrimPrefix(string(data), "\ufeff"), "\r\n")
-	switch {
-	case err != nil:
+	secret, err := secretfile.Read(path)
+	if err != nil {
 		a.fail("%s: %w", name, err)
-	case secret == "" || strings.ContainsAny(secret, "\x00\r\n"):
-		a.fail("%s: %s must hold one line of UTF-8 text", name, path)
 	}
 	return secret
 }

@@ -203,3 +203,12 @@ func TestStoppedConsumerDoesNotWaitForAFullTopic(t *testing.T) {
 		t.Errorf("the lag is %d (%v), want the unfinished message", lag, err)
 	}
 }
+
+func BenchmarkHop(b *testing.B) {
+	link, err := jetstream.Open(b.Context(), testnats.Start(b, &server.Options{JetStream: true}).URL(), jetstream.Options{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer link.Close()
+	bustest.Benchmark(b, link)
+}

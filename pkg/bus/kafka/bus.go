@@ -117,7 +117,7 @@ func (b *Bus) prepare(ctx context.Context) error {
 
 // explainHangUp adds the likely causes where a broker closes the connection without a word.
 func explainHangUp(err error) error {
-	if _, coded := errors.AsType[kafkago.Error](err); !coded && hungUp(err) {
+	if _, coded := errors.AsType[kafkago.Error](err); !coded && hungUp(err) && passing(err) {
 		return fmt.Errorf("%w (the broker hung up: it is starting, or wants TLS or SASL other than the URL gives)", err)
 	}
 	return err

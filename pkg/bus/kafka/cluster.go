@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"strings"
 	"syscall"
 	"time"
 
@@ -68,6 +69,9 @@ func refusal(code int16) error {
 
 // passing reports whether the same request can succeed later.
 func passing(err error) bool {
+	if err != nil && strings.Contains(err.Error(), "expecting TLS") { // kafka-go wraps io.ErrUnexpectedEOF in this advice.
+		return false
+	}
 	if code, ok := errors.AsType[kafkago.Error](err); ok {
 		return code.Temporary() || code == kafkago.BrokerNotAvailable || code == kafkago.ReplicaNotAvailable
 	}

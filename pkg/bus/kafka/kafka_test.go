@@ -216,3 +216,9 @@ func TestDeletedMessagesAreReported(t *testing.T) {
 	}
 	r.awaitDrained(b, r.input, bus.GroupWorker)
 }
+
+func BenchmarkHop(b *testing.B) {
+	r := newRig(b)
+	r.options.Partitions = 0
+	bustest.Benchmark(b, r.open())
+}

@@ -19,7 +19,7 @@ import (
 
 const (
 	// MaxMessage leaves room for the findings on the largest event.
-	MaxMessage = 64 << 20
+	MaxMessage = 256 << 20
 	// Header marks a message whose data is a check.
 	Header = "Plumbline-Large"
 	// BatchBytes is where a fetched batch stops growing, counted with its large messages at full length.
