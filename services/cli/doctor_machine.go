@@ -83,7 +83,11 @@ func (d *doctor) checkServers(ctx context.Context, cfg config) {
 	if cfg.Bus == "" {
 		d.checkPort(ctx, "NATS port", cfg.NATSListen, "--nats-listen", running)
 	} else {
-		d.checkReachable(ctx, "NATS", cfg.Bus, "--bus")
+		name := "NATS"
+		if strings.HasPrefix(cfg.Bus, "kafka://") {
+			name = "Kafka"
+		}
+		d.checkReachable(ctx, name, cfg.Bus, "--bus")
 	}
 	if cfg.ClickHouse != "" {
 		d.checkReachable(ctx, "ClickHouse", cfg.ClickHouse, "--clickhouse")
@@ -111,7 +115,7 @@ func (d *doctor) checkPort(ctx context.Context, subject, address, flag string, r
 	}
 }
 
-var defaultPorts = map[string]string{"nats": "4222", "tls": "4222", "http": "80", "https": "443"}
+var defaultPorts = map[string]string{"nats": "4222", "tls": "4222", "kafka": "9092", "http": "80", "https": "443"}
 
 // checkReachable only connects, to the first server that the URL names: opening a bus or a store would create
 // streams and tables. It never shows the URL, which may hold a password.

@@ -21,8 +21,11 @@ const (
 	stageMapping = "mapping"
 )
 
-// group is the relay's consumer group on the user's topic.
-const group = "relay"
+// RelayGroup is the relay's consumer group on the user's topic.
+const RelayGroup = "relay"
+
+// Relays reports whether the settings name a topic of the user's. A nil Intake has none.
+func (in *Intake) Relays() bool { return in != nil && in.settings.Input.Topic != "" }
 
 // Relay declares a group on the user's topic and returns a member of it that is not yet running. It
 // turns each message into one event, skip or dead letter, and never alters the topic.
@@ -31,7 +34,7 @@ func (in *Intake) Relay(ctx context.Context, b bus.Bus) (bus.Consumer, error) {
 	if in.settings.Input.Start == Oldest {
 		start = bus.Oldest
 	}
-	if err := b.DeclareForeign(ctx, topic, group, start); err != nil {
+	if err := b.DeclareForeign(ctx, topic, RelayGroup, start); err != nil {
 		return bus.Consumer{}, fmt.Errorf("input.topic: %w", err)
 	}
 	handle := func(_ context.Context, batch []bus.Delivery) (output []bus.Message, err error) {
@@ -43,7 +46,7 @@ func (in *Intake) Relay(ctx context.Context, b bus.Bus) (bus.Consumer, error) {
 		}
 		return output, nil
 	}
-	return bus.Consumer{Bus: b, Topic: topic, Group: group, Handle: handle}, nil
+	return bus.Consumer{Bus: b, Topic: topic, Group: RelayGroup, Handle: handle}, nil
 }
 
 func (in *Intake) relay(topics bus.Topics, delivery bus.Delivery, maxMessage int) (bus.Message, error) {
