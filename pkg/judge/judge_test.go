@@ -137,7 +137,7 @@ func TestACaseWithNothingInItIsAnError(t *testing.T) {
 
 func TestMiniCheckSumsTheYeses(t *testing.T) {
 	for want, reply := range map[string]testllm.Reply{
-		"0.70 supported":   {Text: "Yes", Finish: "length", Top: map[string]float64{"Yes": 0.6, " yes": 0.1, "No": 0.1, "Yesterday": 0.1}},
+		"0.70 supported":   {Text: "Yes", Finish: "length", Top: map[string]float64{"Yes": 0.6, "yes": 0.1, "No": 0.1, "Yesterday": 0.1}},
 		"0.00 unsupported": {Text: "No", Top: map[string]float64{"No": 0.9}},
 		"1.00 supported":   {Text: "Yes"},
 		"neither Yes nor":  {Text: "Sorry", Top: map[string]float64{"Sorry": 0.6, "Yes": 0.3}},

@@ -17,7 +17,7 @@ import (
 // The failures that a caller may want to tell apart, with errors.Is.
 var (
 	// ErrBudget means that the request was not sent, because it might have cost more than the budget has left.
-	ErrBudget = errors.New("the token budget is spent")
+	ErrBudget = errors.New("the token budget is too low")
 	// ErrTooLong means that the prompt does not fit the model's context.
 	ErrTooLong = errors.New("the prompt is too long for the model")
 )

@@ -91,6 +91,15 @@ func TestAFailedScoreShowsAndKeepsTheVerdict(t *testing.T) {
 	}
 }
 
+func TestTheOriginalIsNotScoredForACorrectorThatFailed(t *testing.T) {
+	server := testllm.Sequence(t, testllm.Reply{Refusal: "No."})
+	r := judged(t, server.URL, fast+"{stage: correct, corrector: llm, LLM}, {stage: score, judge: rouge, of: corrected}",
+		"Returns are accepted within 45 days.")[0].Result
+	if r.Judgements[0].Score != nil || !strings.Contains(r.Judgements[0].Error, "the corrector failed") {
+		t.Errorf("got %+v", r.Judgements)
+	}
+}
+
 func TestScoresOfExtractedClaims(t *testing.T) {
 	server := testllm.Script(t, func(r testllm.Request) testllm.Reply {
 		switch {

@@ -72,9 +72,20 @@ func Failure(result *record.Result) string {
 		return result.Reason
 	case result.Recheck != nil && result.Recheck.Verdict == record.Error:
 		return result.Recheck.Reason
-	default:
+	case result.CorrectionError != "":
 		return result.CorrectionError
 	}
+	for _, split := range result.Splits {
+		if split.Error != "" {
+			return split.Error
+		}
+	}
+	for _, judgement := range result.Judgements {
+		if judgement.Error != "" {
+			return judgement.Error
+		}
+	}
+	return ""
 }
 
 // Count writes a number with its noun, such as "1 row" or "2 rows".

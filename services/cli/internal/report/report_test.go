@@ -56,6 +56,16 @@ func TestText(t *testing.T) {
 	}
 }
 
+func TestScoresAndTheirFailuresShow(t *testing.T) {
+	rec := flagged()
+	rec.Result.AddJudgement(record.Judgement{Name: "hhem", Score: new(0.25)})
+	rec.Result.AddJudgement(record.Judgement{Name: "axcel", Error: "no reply"})
+	const want = "  Recheck      supported\n  Score        hhem 0.25\n  Not scored   axcel  no reply\n\n"
+	if got := show(t, rec, false); !strings.HasSuffix(got, want) || report.Failure(&rec.Result) != "no reply" {
+		t.Errorf("got %q and\n%s", report.Failure(&rec.Result), got)
+	}
+}
+
 func TestUsersTextCannotSteerTheTerminal(t *testing.T) {
 	const controls = "\x1b\a\r\b\u009b\u202e"
 	rec := flagged()

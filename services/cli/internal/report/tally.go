@@ -76,7 +76,7 @@ func (t *Tally) Summary(pipeline string, took time.Duration) string {
 		fmt.Fprintf(&out, "Corrected %s; a recheck found %d supported.\n", Count(t.corrected, "answer"), t.mended)
 	}
 	if t.unfinished > 0 {
-		fmt.Fprintf(&out, "Correcting or rechecking failed for %s.\n", Count(t.unfinished, "answer"))
+		fmt.Fprintf(&out, "Correcting, rechecking or scoring failed for %s.\n", Count(t.unfinished, "answer"))
 	}
 	return out.String()
 }

@@ -56,6 +56,7 @@ func (t Text) Write(rec *record.Record, line int) error {
 		c.finding(span)
 	}
 	c.correction()
+	c.scores()
 	_, err := io.WriteString(t.Out, c.out.String()+"\n")
 	return err
 }
@@ -172,6 +173,19 @@ func (c *card) correction() {
 	}
 	if recheck := result.Recheck; recheck != nil && (len(result.Edits) > 0 || recheck.Verdict == record.Error) {
 		c.field(dim, "Recheck", styled(verdictLooks[recheck.Verdict].style, string(recheck.Verdict)).add(plain, "  "+recheck.Reason))
+	}
+}
+
+func (c *card) scores() {
+	for _, split := range c.rec.Result.Splits {
+		c.field(magenta, "Not split", styled(plain, split.Error))
+	}
+	for _, judgement := range c.rec.Result.Judgements {
+		if judgement.Score == nil {
+			c.field(magenta, "Not scored", styled(plain, judgement.Name+"  "+judgement.Error))
+		} else {
+			c.field(dim, "Score", styled(plain, fmt.Sprintf("%s %.2f", judgement.Name, *judgement.Score)))
+		}
 	}
 }
 
