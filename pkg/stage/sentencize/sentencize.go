@@ -67,9 +67,22 @@ func (s *settings) Open(context.Context) (pipeline.Stage, error) {
 
 func setClaims(_ context.Context, records []*record.Record) error {
 	for _, r := range records {
-		r.Result.Claims = Claims(r.Event.Response)
+		claims, err := limitedClaims(r.Event.Response)
+		if err != nil {
+			return err
+		}
+		r.Result.Claims = claims
 	}
 	return nil
+}
+
+// limitedClaims refuses a response with too many sentences before their claims take up memory.
+func limitedClaims(response string) ([]record.Claim, error) {
+	sentences := text.Sentences(response)
+	if err := record.CheckClaimCount(len(sentences)); err != nil {
+		return nil, err
+	}
+	return claimsOf(response, sentences), nil
 }
 
 // split adds a text for each claim: its own, or the client's rewrite if there is a client.
@@ -78,7 +91,10 @@ func (s *settings) split(ctx context.Context, client *llm.Client, r *record.Reco
 	if err != nil {
 		return err
 	}
-	claims := Claims(response)
+	claims, err := limitedClaims(response)
+	if err != nil {
+		return err
+	}
 	texts := Texts(claims)
 	if client != nil {
 		if err := decontext(ctx, client, response, claims, texts); err != nil {
@@ -93,9 +109,10 @@ func (s *settings) split(ctx context.Context, client *llm.Client, r *record.Reco
 }
 
 // Claims cuts a response into unchecked claims, with offsets in code points. It never returns nil.
-func Claims(response string) []record.Claim {
-	sentences, index := text.Sentences(response), text.NewIndex(response)
-	claims := make([]record.Claim, len(sentences))
+func Claims(response string) []record.Claim { return claimsOf(response, text.Sentences(response)) }
+
+func claimsOf(response string, sentences []text.Sentence) []record.Claim {
+	claims, index := make([]record.Claim, len(sentences)), text.NewIndex(response)
 	for i, s := range sentences {
 		claims[i] = record.Claim{
 			Start: index.Point(s.Start), End: index.Point(s.End), Text: response[s.Start:s.End], Form: s.Form,
