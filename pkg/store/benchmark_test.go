@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	"plumbline/internal/testenv/teststore"
 	"plumbline/pkg/record"
@@ -43,10 +44,16 @@ func prefill(b *testing.B, s *store.Store) {
 	query(b, s, "INSERT INTO identities SELECT key, time, true, '', 'support', [attempt] FROM "+rows)
 	query(b, s, `INSERT INTO outcomes (attempt, key, serial, first_seen, stored, time, first_app, kind, grade, role, verdict)
 		SELECT attempt, key, number, time, time, time, 'support', 'result', 5, 'live', 'supported' FROM `+rows)
+	// One result in a thousand has been superseded.
+	query(b, s, `INSERT INTO outcomes (attempt, key, serial, rivals, first_seen, stored, time, first_app, kind, grade, role, verdict)
+		SELECT bitShiftLeft(toUInt64(now()), 32) + 1, key, serial + 1000000000000, [outcomes.attempt], first_seen, now(), time, first_app, kind, 6, role, verdict
+		FROM outcomes WHERE serial % 1000 = 0`)
 }
 
 func BenchmarkStore(b *testing.B) {
-	s := teststore.New(b)
+	options := teststore.Options(b)
+	options.Timeout = time.Hour // for the prefill
+	s := teststore.Open(b, options)
 	prefill(b, s)
 	written := 0
 	for _, size := range []int{1, 1000} {
@@ -76,9 +83,15 @@ func BenchmarkStore(b *testing.B) {
 			must(b, err)
 		}
 	})
-	b.Run("count-by-verdict", func(b *testing.B) {
-		for b.Loop() {
-			query(b, s, "SELECT verdict, count() FROM results GROUP BY verdict")
-		}
-	})
+	for _, q := range [][2]string{
+		{"count-by-verdict", "SELECT verdict, count() FROM results GROUP BY verdict"},
+		{"last-hour", "SELECT verdict, count() FROM results WHERE time > now() - 3600 GROUP BY verdict"},
+		{"funnel", "SELECT * FROM funnel"},
+	} {
+		b.Run(q[0], func(b *testing.B) {
+			for b.Loop() {
+				query(b, s, q[1])
+			}
+		})
+	}
 }

@@ -143,8 +143,8 @@ func prepareTables(ctx context.Context, server *embedded.Server) error {
 func storeProbes(running *atomic.Pointer[embedded.Server]) *http.ServeMux {
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if server := running.Load(); server == nil || server.Ping() != nil {
+	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
+		if server := running.Load(); server == nil || server.Ping(r.Context()) != nil {
 			http.Error(w, "the store does not run queries", http.StatusServiceUnavailable)
 			return
 		}

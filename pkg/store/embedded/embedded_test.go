@@ -169,3 +169,19 @@ func TestEndlessQueriesStreamAndEndWithTheirClient(t *testing.T) {
 		}
 	}
 }
+
+func TestNoRequestSeesAnothersSettings(t *testing.T) {
+	_, s := open(t, t.TempDir())
+	const current = "SELECT getSetting('max_block_size'), getSetting('async_insert'), currentDatabase()"
+	want := query(t, s, current)
+	writeResults(t, s, 0, 1)
+	for _, sql := range []string{
+		"SET max_block_size = 7", "USE system", "SELECT 1 SETTINGS max_block_size = 7",
+		"INSERT INTO retention SETTINGS max_block_size = 7 SELECT 1, 0, 0",
+	} {
+		query(t, s, sql)
+		if got := query(t, s, current); got != want {
+			t.Errorf("after %s: %q, want %q", sql, got, want)
+		}
+	}
+}

@@ -1,11 +1,10 @@
 package embedded
 
 import (
+	"context"
 	"crypto/sha256"
 	"crypto/subtle"
 	"net/http"
-
-	"plumbline/pkg/store/embedded/internal/chdb"
 )
 
 // refusal is ClickHouse's own reply to a wrong password, which its clients know by the number.
@@ -34,6 +33,7 @@ func (s *Server) Handler(password string) http.Handler {
 }
 
 // Ping reports whether the server runs queries.
-func (s *Server) Ping() error {
-	return s.engine.withSession(func(conn *chdb.Conn) error { return conn.Exec("SELECT 1") })
+func (s *Server) Ping(ctx context.Context) error {
+	const sql = "SELECT 1"
+	return s.engine.withSession(ctx, options{}, sql, func(s *session) error { return s.Exec(sql) })
 }
