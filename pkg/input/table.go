@@ -48,8 +48,12 @@ func OpenTable(source io.Reader, expected ...string) (*Table, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
+	lines := string(start)
+	if first, _, _ := strings.Cut(lines, "\n"); strings.Contains(strings.TrimRight(first, "\r"), "\r") {
+		lines, text = strings.ReplaceAll(lines, "\r", "\n"), bufio.NewReaderSize(macintosh{text}, text.Size())
+	}
 	t := &Table{raw: &recorder{source: text}}
-	t.above, t.dialect = findHeader(string(start), expected)
+	t.above, t.dialect = findHeader(lines, expected)
 	for range t.above {
 		if _, err := text.ReadSlice('\n'); err != nil {
 			return nil, err
@@ -66,10 +70,7 @@ func OpenTable(source io.Reader, expected ...string) (*Table, error) {
 func (t *Table) setHeader(header TableRow) error {
 	for _, cell := range header.Cells {
 		name := strings.TrimSpace(cell)
-		switch {
-		case strings.Contains(name, "\r"):
-			return errors.New("the lines end in a bare carriage return, as in Macintosh CSV; save the file as CSV UTF-8")
-		case name != "" && containsFold(t.Header, name):
+		if name != "" && containsFold(t.Header, name) {
 			return fmt.Errorf("line %d: two columns are called %q", header.Line, name)
 		}
 		t.Header = append(t.Header, name)
@@ -115,6 +116,15 @@ func (t *Table) read() (TableRow, error) {
 			return row, nil
 		}
 	}
+}
+
+// macintosh reads text whose lines end in a carriage return alone, as in Excel's "CSV (Macintosh)".
+type macintosh struct{ source io.Reader }
+
+func (m macintosh) Read(p []byte) (int, error) {
+	n, err := m.source.Read(p)
+	copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
+	return n, err
 }
 
 // recorder holds what has been read and not yet taken, which is the current row and a little more.

@@ -40,6 +40,7 @@ func TestTableReadsFilesAsTheyAreSaved(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean":            "Claim,context\n\"a, b; c\",\"a 5\"\" nail\"\n\"two\nlines\",x\n",
 		"mark and CRLF":    "\ufeffClaim,context\r\n\"a, b; c\",\"a 5\"\" nail\"\r\n\"two\r\nlines\",x",
+		"Macintosh":        "Claim,context\r\"a, b; c\",\"a 5\"\" nail\"\r\"two\nlines\",x\r",
 		"semicolons":       "sep=;\nClaim;context\n\"a, b; c\";\"a 5\"\" nail\"\n\"two\nlines\";x\n",
 		"tabs, bare quote": "Claim\tcontext\na, b; c\ta 5\" nail\n\"two\nlines\"\tx\n",
 		"title and blanks": "Answers, week 3,\n\n Claim ,context\n,\n\"a, b; c\",a 5\" nail,,\n\n  \n\"two\nlines\",x\n,\n",
@@ -57,7 +58,6 @@ func TestTableNamesWhatItCannotRead(t *testing.T) {
 		"claim,context\na,x\nb,\"cut off":                "line 3: a cell starts with a quote",
 		"Title\nclaim,context\ncaf\xe9,x\n":              "line 3: the text is not UTF-8",
 		"claim,CLAIM\na,b\n":                             `two columns are called "CLAIM"`,
-		"claim,context\ra,x\r":                           "carriage return",
 		"PK\x03\x04":                                     "save it as CSV",
 		"claim,context\n\"" + strings.Repeat("a", 9<<20): "limit of 8 MB",
 	} {

@@ -110,7 +110,7 @@ func TestCorrectorsWorkOnlyWhereAsked(t *testing.T) {
 			r.run("Detector: {model: none, model_name: Before, claim_column: claim}", corrector, detector)
 			r.expect("corrected", "corrected", `["Returns are accepted within 30 days.","Shipping is free.","The shop opens at nine. It sells tents."]`)
 			r.expect("voted", "vote_score", "[1,1,1]")
-			r.contains(r.table, "Detection, balanced accuracy Before 100.0 (100.0–100.0) Failed rows 0")
+			r.contains(r.table, "Detection, balanced accuracy Before 100.0 Failed rows 0")
 			if calls := len(server.Requests()) - before; calls > 1 || strings.Contains(r.said, "warning") {
 				t.Errorf("%d calls; it said: %s", calls, r.said)
 			}

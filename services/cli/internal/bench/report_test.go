@@ -17,7 +17,7 @@ func TestTheExamplesCompareWithNoKeyOrDownload(t *testing.T) {
 	if err := errors.Join(os.Symlink(deploy, "deploy"), r.try(t.Context(), "deploy/bench/identity.yaml", "deploy/bench/evidence.yaml")); err != nil {
 		t.Fatal(err)
 	}
-	r.contains(r.table, "support: 16 rows from 8 sources, 16 labelled Identity Evidence", "Gain over Identity – +", "Text kept 100.0 (100.0–100.0) ", "Failed rows 0 0")
+	r.contains(r.table, "support: 16 rows from 8 sources, 16 labelled Identity Evidence", "Gain over Identity – +", "Text kept 100.0 ", "Failed rows 0 0")
 	r.contains(r.read("output/evidence/report.html"), "<svg", "<del>")
 
 	ran := r.table

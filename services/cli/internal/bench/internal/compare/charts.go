@@ -69,6 +69,25 @@ type mark struct {
 	X, Y   extent
 	// Figures is what it shows, in words.
 	Figures string
+	Caption caption
+}
+
+// caption is the text beside a mark. It starts at X, or ends there if End is set.
+type caption struct {
+	Text string
+	X, Y float64
+	End  bool
+}
+
+// captionAt leans towards the middle of the chart, and stays clear of the captions so far.
+func captionAt(text string, x, y float64, others []mark) caption {
+	const pitch, reach, lowestTop = 16, 130, 70
+	c, away := caption{Text: text, End: x > chartWidth/2}, pick(y < lowestTop, 1.0, -1)
+	c.X, c.Y = x+pick(c.End, -12.0, 12), y+away*pitch
+	for slices.ContainsFunc(others, func(m mark) bool { return math.Abs(m.Caption.Y-c.Y) < pitch-1 && math.Abs(m.Caption.X-c.X) < reach }) {
+		c.Y += away * pitch
+	}
+	return c
 }
 
 // tradeOff is the chart of factuality against text kept.
@@ -99,7 +118,9 @@ func (d *dataset) TradeOff() *tradeOff {
 	for i, r := range d.Results {
 		if x.Cells[i].Known() && y.Cells[i].Known() {
 			figures := fmt.Sprintf("%s%% factual, %s%% kept", y.Percent(y.Cells[i]), x.Percent(x.Cells[i]))
-			chart.Marks = append(chart.Marks, mark{r, chart.X.extent(x.Cells[i]), chart.Y.extent(y.Cells[i]), figures})
+			m := mark{Result: r, X: chart.X.extent(x.Cells[i]), Y: chart.Y.extent(y.Cells[i]), Figures: figures}
+			m.Caption = captionAt(r.Name, m.X.At, m.Y.At, chart.Marks)
+			chart.Marks = append(chart.Marks, m)
 		}
 	}
 	return chart
@@ -115,7 +136,7 @@ type dotPlot struct {
 
 // Judges is nil where there is none.
 func (d *dataset) Judges() *dotPlot {
-	const heading, pitch, gap = 20, 21, 10
+	const heading, gap, room = 20, 10, 292
 	lines := d.lines(factuality)
 	if len(lines) == 0 {
 		return nil
@@ -124,14 +145,17 @@ func (d *dataset) Judges() *dotPlot {
 	for _, l := range lines {
 		all = append(all, l.Cells...)
 	}
-	chart, y := &dotPlot{X: newAxis(all, 22, chartWidth-22)}, 0.0
+	// Few marks spread out to the height of the chart beside this one.
+	pitch := min(max(float64((room-len(lines)*(heading+gap))/len(all)), 21), 56)
+	chart, y := &dotPlot{X: newAxis(all, 22, chartWidth-50)}, 0.0
 	for _, l := range lines {
 		y += heading
 		chart.Headings = append(chart.Headings, tick{y - 4, l.Name})
 		for i, r := range d.Results {
 			if e := l.Cells[i]; e.Known() {
-				middle := y + pitch/2 + 2
-				chart.Marks = append(chart.Marks, mark{r, chart.X.extent(e), extent{middle, middle, middle}, l.Percent(e) + "%"})
+				x, middle := chart.X.extent(e), y+pitch/2+2
+				value := caption{Text: l.Percent(e), X: max(x.High, x.At+8) + 6, Y: middle}
+				chart.Marks = append(chart.Marks, mark{r, x, extent{middle, middle, middle}, value.Text + "%", value})
 				y += pitch
 			}
 		}

@@ -32,10 +32,13 @@ type version struct {
 	Result *result
 	// Vote is "passes", "fails", "error" or empty.
 	Vote string
-	// Pieces is empty where the answer is unchanged, or there is none.
+	// Pieces is empty where the answer is unchanged, Missing, or Like that of the earlier run so named.
 	Pieces  []piece
 	Missing bool
+	Like    string
 	Reasons string
+
+	corrected string
 }
 
 // piece is a stretch that was kept, and the edit that follows it.
@@ -91,12 +94,22 @@ func (d *dataset) addVersion(r *result, number int, line *row.Row) {
 	} else if len(note.Errors) > 0 {
 		v.Vote = "error"
 	}
-	if corrected, err := line.Text(row.Corrected); err != nil {
-		v.Missing = true
-	} else if corrected != original {
-		v.Pieces = pieces(original, corrected)
+	var err error
+	v.corrected, err = line.Text(row.Corrected)
+	v.Missing = err != nil
+	d.Examples[at].add(v)
+}
+
+func (e *example) add(v version) {
+	like := slices.IndexFunc(e.Versions, func(other version) bool { return !other.Missing && other.corrected == v.corrected })
+	switch {
+	case v.Missing || v.corrected == e.original:
+	case like >= 0:
+		v.Like = e.Versions[like].Result.Name
+	default:
+		v.Pieces = pieces(e.original, v.corrected)
 	}
-	d.Examples[at].Versions = append(d.Examples[at].Versions, v)
+	e.Versions = append(e.Versions, v)
 }
 
 func pieces(original, corrected string) (pieces []piece) {

@@ -88,9 +88,11 @@ type estimate struct{ Value, Low, High float64 }
 
 var unknown = estimate{math.NaN(), math.NaN(), math.NaN()}
 
-// Known reports whether there is a value, and Bounded whether there is an interval.
-func (e estimate) Known() bool   { return !math.IsNaN(e.Value) }
-func (e estimate) Bounded() bool { return !math.IsNaN(e.Low) }
+// Known reports whether there is a value.
+func (e estimate) Known() bool { return !math.IsNaN(e.Value) }
+
+// Bounded reports whether there is an interval. Where every source gives the same figure, drawing them tells nothing.
+func (e estimate) Bounded() bool { return e.Low < e.High }
 
 func bootstrap[T any](units []T, statistic func([]T) float64) estimate {
 	e := unknown

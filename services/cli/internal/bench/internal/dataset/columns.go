@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -65,14 +66,19 @@ func setLabel(r *row.Row) error {
 	if strings.TrimSpace(r.Get(column).String()) == "" {
 		column, ifTrue = row.Label, 1
 	}
-	switch text := r.Get(column).String(); strings.ToLower(strings.TrimSpace(text)) {
-	case "":
+	text := r.Get(column).String()
+	word := strings.ToLower(strings.TrimSpace(text))
+	if number, err := strconv.ParseFloat(strings.Replace(word, ",", ".", 1), 64); err == nil {
+		word = fmt.Sprint(number)
+	}
+	switch word {
+	case "", "NaN", "n/a":
 		if r.Has(row.Label) {
 			r.Set(row.Label, nil)
 		}
-	case "1", "1.0", "1,0", "true", "yes":
+	case "1", "true", "yes":
 		r.Set(row.Label, ifTrue)
-	case "0", "0.0", "0,0", "false", "no":
+	case "0", "false", "no":
 		r.Set(row.Label, 1-ifTrue)
 	default:
 		return fmt.Errorf("%s is %.40q: expected %d for a consistent answer or %d for a hallucinated one", column, text, ifTrue, 1-ifTrue)
