@@ -94,13 +94,18 @@ func (r *restater) amount() {
 	r.number(value)
 	switch {
 	case newUnit:
-		r.put(claim.unitAt.Start, claim.unitAt.End, r.unitName(source.unit, value))
-	case ownUnit && r.spelledUnit() && (value == 1) != (claim.Value == 1):
-		r.put(claim.unitAt.Start, claim.unitAt.End, r.unitName(claim.unit, value))
+		r.put(claim.unitAt.Start, claim.unitAt.End, r.unitName(source.unit))
+	case ownUnit && r.spelledUnit() && singular(source) != singular(claim):
+		r.put(claim.unitAt.Start, claim.unitAt.End, r.unitName(claim.unit))
 	case claim.unit == nil && (value == 1) != (claim.Value == 1):
 		r.countedNoun(value)
 	}
 	r.hedge()
+}
+
+// singular reports whether the unit after a quantity is, as in "1 cup" and "3/4 cup".
+func singular(q *Quantity) bool {
+	return q.Value == 1 || q.fraction && !q.spelled && q.Value > 0 && q.Value < 1
 }
 
 func (r *restater) number(value float64) {
@@ -121,7 +126,7 @@ func (r *restater) number(value float64) {
 	case claim.spelled && whole && value >= 0 && (value <= 12 || value < 100 && source.spelled) && old != "twice":
 		r.put(claim.NumberStart, claim.NumberEnd, likeCase(old, spell(int(value), false)))
 	case old == "twice":
-		r.put(claim.NumberStart, claim.NumberEnd, given+" times")
+		r.put(claim.NumberStart, claim.NumberEnd, strings.ToLower(given)+" times")
 	case claim.scale > 1 && (claim.digitsEnd == claim.NumberEnd || scaled >= 1 && scaled < 1000 && same(scaled, math.Round(scaled*100)/100)):
 		r.put(claim.NumberStart, claim.digitsEnd, r.digits(scaled))
 	case value == source.Value && (source.scale > 1 && source.digitsEnd < source.NumberEnd || source.fraction && !source.spelled):
@@ -169,9 +174,9 @@ func (r *restater) spelledUnit() bool {
 }
 
 // unitName writes u as a word or a symbol, whichever the claim uses.
-func (r *restater) unitName(u *unit, value float64) string {
+func (r *restater) unitName(u *unit) string {
 	where := r.claim.unitAt
-	old, one := r.text[where.Start:where.End], value == 1 || at(r.text, where.Start-1) == '-'
+	old, one := r.text[where.Start:where.End], singular(&r.source) || at(r.text, where.Start-1) == '-'
 	given := r.sourceText[r.source.unitAt.Start:r.source.unitAt.End]
 	words := strings.Split(u.words, ",")
 	switch {

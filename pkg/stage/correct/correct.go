@@ -4,6 +4,7 @@ package correct
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"plumbline/pkg/detector"
@@ -71,6 +72,8 @@ func (identity) correct(context.Context, draft) (correction, error) { return cor
 // evidence mends what is marked in the draft or, given a detector, what that one marks.
 type evidence struct {
 	detector *detector.Detector
+	// cutAll takes out every flagged claim's false words, however doubtful the claim and long the cut.
+	cutAll bool
 }
 
 func (e evidence) correct(ctx context.Context, d draft) (correction, error) {
@@ -82,5 +85,12 @@ func (e evidence) correct(ctx context.Context, d draft) (correction, error) {
 		}
 		found = &weighed.Result
 	}
-	return correction{edits: mend.Edits(d.Event.Response, found.Claims, found.Spans)}, nil
+	claims := found.Claims
+	if e.cutAll {
+		claims = slices.Clone(claims)
+		for i := range claims {
+			claims[i].Score = nil
+		}
+	}
+	return correction{edits: mend.Edits(d.Event.Response, claims, found.Spans)}, nil
 }

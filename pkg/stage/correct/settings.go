@@ -15,7 +15,7 @@ import (
 // method changes whenever the same findings and replies could give another correction.
 const method = "2"
 
-// The values of corrector, scope and unit.
+// The values of corrector, scope, unit and cut.
 const (
 	byEvidence = "evidence"
 	byIdentity = "identity"
@@ -28,12 +28,18 @@ const (
 
 	unitAnswer   = "answer"
 	unitSentence = "sentence"
+
+	cutLikely = "likely"
+	cutAll    = "all"
 )
 
 // Kind is the stage "correct".
 func Kind(detectors *detector.Pool, llms *llm.Pool) pipeline.Kind {
 	return pipeline.Kind{Name: "correct", Defaults: func() pipeline.Settings {
-		return &settings{Corrector: byEvidence, Scope: scopeFlagged, Unit: unitAnswer, Detector: detector.Defaults(), detectors: detectors, llms: llms}
+		return &settings{
+			Corrector: byEvidence, Scope: scopeFlagged, Unit: unitAnswer, Cut: cutLikely,
+			Detector: detector.Defaults(), detectors: detectors, llms: llms,
+		}
 	}}
 }
 
@@ -41,6 +47,7 @@ type settings struct {
 	Corrector string `yaml:"corrector"`
 	Scope     string `yaml:"scope"`
 	Unit      string `yaml:"unit"`
+	Cut       string `yaml:"cut"`
 	// Detector and LLM both get the key "model". No corrector uses both.
 	Detector detector.Settings `yaml:",inline"`
 	LLM      llm.Settings      `yaml:",inline"`
@@ -57,6 +64,8 @@ func (s *settings) Describe() (pipeline.Description, error) {
 		return d, fmt.Errorf("scope is %q: use %s or %s", s.Scope, scopeFlagged, scopeAll)
 	case s.Unit != unitAnswer && s.Unit != unitSentence:
 		return d, fmt.Errorf("unit is %q: use %s or %s", s.Unit, unitAnswer, unitSentence)
+	case s.Cut != cutLikely && s.Cut != cutAll:
+		return d, fmt.Errorf("cut is %q: use %s or %s", s.Cut, cutLikely, cutAll)
 	case s.Scope == scopeFlagged:
 		d.Needs = []pipeline.Part{pipeline.Verdict}
 	case s.Corrector == byEvidence:
@@ -76,6 +85,9 @@ func (s *settings) version() (version string, err error) {
 	switch {
 	case s.weighs():
 		version, err = s.Detector.Version()
+		version = s.Cut + "+" + version
+	case s.Corrector == byEvidence:
+		version = s.Cut
 	case s.asksLLM():
 		version, err = s.server().Version()
 	case s.Corrector == byHTTP:
@@ -95,6 +107,8 @@ func (s *settings) checkStrayKeys() error {
 	switch {
 	case s.Corrector != byEvidence && s.Corrector != byIdentity && s.Corrector != byHTTP && !s.asksLLM():
 		return fmt.Errorf("corrector is %q: use %s, %s, %s, %s or %s", s.Corrector, byEvidence, byIdentity, byLLM, byFAVA, byHTTP)
+	case s.Cut != cutLikely && s.Corrector != byEvidence:
+		return fmt.Errorf("cut needs corrector %s, and this is %s", byEvidence, s.Corrector)
 	case !asking.IsZero() && !s.asksLLM():
 		return fmt.Errorf("base_url and the other settings of an LLM need corrector %s or %s, and this is %s", byLLM, byFAVA, s.Corrector)
 	case s.Service != serviceSettings{} && s.Corrector != byHTTP:
@@ -131,9 +145,9 @@ func (s *settings) open(ctx context.Context) (corrector, error) {
 	switch {
 	case s.weighs():
 		d, err := s.detectors.Open(ctx, s.Detector)
-		return evidence{d}, err
+		return evidence{detector: d, cutAll: s.Cut == cutAll}, err
 	case s.Corrector == byEvidence:
-		return evidence{}, nil
+		return evidence{cutAll: s.Cut == cutAll}, nil
 	case s.Corrector == byHTTP:
 		return s.Service.open()
 	case s.Corrector == byIdentity:

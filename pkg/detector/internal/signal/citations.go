@@ -3,6 +3,7 @@ package signal
 import (
 	"fmt"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -21,6 +22,7 @@ type References struct {
 	byHost map[string][]string
 	// numbered gives the sources that call themselves, or a part of themselves, by a number.
 	numbered map[int][]int
+	byID     *bool
 }
 
 // Citations returns a finding for each citation in a claim that names no passage, or one that does not back
@@ -82,13 +84,24 @@ func (r *References) named(number int) []int {
 }
 
 func (r *References) gatherNumbers(source int, body string) {
-	const longestLabel = 24
-	for line := range strings.Lines(body) {
-		line = strings.TrimLeft(line, " \t#*")
-		if labels := text.Citations(line[:min(len(line), longestLabel)]); len(labels) > 0 && labels[0].Start == 0 {
-			r.number(source, labels[0].Numbers[0].Number)
-		}
+	for _, label := range lineLabels(body) {
+		r.number(source, label.Number)
 	}
+}
+
+// lineLabels returns the numbers that open lines of a source, each with the start of its line.
+func lineLabels(body string) []text.Cited {
+	const longestLabel = 24
+	var found []text.Cited
+	at := 0
+	for line := range strings.Lines(body) {
+		bare := strings.TrimLeft(line, " \t#*")
+		if labels := text.Citations(bare[:min(len(bare), longestLabel)]); len(labels) > 0 && labels[0].Start == 0 {
+			found = append(found, text.Cited{Start: at, Number: labels[0].Numbers[0].Number})
+		}
+		at += len(line)
+	}
+	return found
 }
 
 func (r *References) number(source, number int) {
@@ -140,10 +153,8 @@ func support(analyses []*Analysis, at text.Range) backing {
 	return b
 }
 
-func (r *References) judge(group []text.Citation, offset int, b backing) []Finding {
-	var findings []Finding
-	var held evidence.Terms
-	var cited []text.Cited
+// citedIn returns the numbers that a group cites, each at its place in the response. One that is all of its citation has that one's place.
+func (r *References) citedIn(group []text.Citation, offset int, b backing) (numbers, places []text.Cited) {
 	for _, citation := range group {
 		marker := r.Event.Response[offset+citation.Start : offset+citation.End]
 		// A footnote mark that was copied with the source's own words cites nothing of ours.
@@ -152,26 +163,82 @@ func (r *References) judge(group []text.Citation, offset int, b backing) []Findi
 		}
 		for _, c := range citation.Numbers {
 			c.Start, c.End = c.Start+offset, c.End+offset
-			cited = append(cited, c)
-			for _, source := range r.named(c.Number) {
-				held |= b.terms[source]
+			numbers = append(numbers, c)
+			if len(citation.Numbers) == 1 {
+				c.Start, c.End = offset+citation.Start, offset+citation.End
 			}
+			places = append(places, c)
 		}
 	}
-	at := text.Range{Start: offset + group[0].Start, End: offset + group[len(group)-1].End}
-	missing := slices.IndexFunc(cited, func(c text.Cited) bool { return len(r.named(c.Number)) == 0 })
-	finding := Finding{Range: at, Kind: record.LabelUnsupported}
-	switch {
-	case missing >= 0:
-		finding.Reason = fmt.Sprintf("There is no passage %d.", cited[missing].Number)
-	case len(cited) > 0 && b.bestHeld >= 0.6 && b.share(held) <= b.bestHeld-0.4:
-		finding.Reason = fmt.Sprintf("Passage %d says this, and the one cited does not.", b.best+1)
-	default:
-		return nil
+	return numbers, places
+}
+
+// backedFrom is the share of some words that a passage must hold for a citation to be pointed at it.
+const backedFrom = 0.6
+
+func (r *References) judge(group []text.Citation, offset int, b backing) []Finding {
+	cited, places := r.citedIn(group, offset, b)
+	var held evidence.Terms
+	var missing []Finding
+	for _, c := range places {
+		sources := r.named(c.Number)
+		for _, source := range sources {
+			held |= b.terms[source]
+		}
+		if len(sources) == 0 {
+			missing = append(missing, Finding{
+				Range: text.Range{Start: c.Start, End: c.End}, Kind: record.LabelUnsupported, Reason: fmt.Sprintf("There is no passage %d.", c.Number),
+			})
+		}
 	}
-	if wrong := cited[max(missing, 0)]; b.bestHeld >= 0.6 {
-		finding.Evidence = []evidence.Hit{b.hits[b.best]}
-		finding.Fix, finding.Replaced = strconv.Itoa(b.best+1), text.Range{Start: wrong.Start, End: wrong.End}
+	// Where the rest of the group backs the words, or no passage does, the numbers that name nothing can only go.
+	if len(cited) == 0 || b.bestHeld < backedFrom || b.share(held) > b.bestHeld-0.4 {
+		return missing
 	}
-	return append(findings, finding)
+	finding := Finding{
+		Range: text.Range{Start: offset + group[0].Start, End: offset + group[len(group)-1].End},
+		Kind:  record.LabelUnsupported, Evidence: []evidence.Hit{b.hits[b.best]},
+	}
+	number, known := r.numberOf(b.hits[b.best])
+	if finding.Reason = fmt.Sprintf("Passage %d says this, and the one cited does not.", number); len(missing) > 0 {
+		finding.Reason = missing[0].Reason
+	}
+	if known {
+		finding.Fix, finding.Replaced = strconv.Itoa(number), text.Range{Start: cited[0].Start, End: cited[0].End}
+		// "[1][2]" and "[1, 2]" become "[3]".
+		if last := cited[len(cited)-1].End; strings.Trim(r.Event.Response[cited[0].End:max(last, cited[0].End)], "0123456789[]^, -") == "" {
+			finding.Replaced.End = last
+		}
+	}
+	return []Finding{finding}
+}
+
+// numberOf returns the number by which the answer would cite a passage: the label above it in its context, else
+// the context's id if the answer cites by ids, else its place. It reports false if the label cannot be told.
+func (r *References) numberOf(hit evidence.Hit) (number int, known bool) {
+	context := r.Event.Contexts[hit.Context]
+	labels := lineLabels(context.Text)
+	// Labels that start further down are the context's own footnotes.
+	if len(labels) > 0 && strings.TrimSpace(context.Text[:labels[0].Start]) == "" {
+		if len(labels) == 1 {
+			return labels[0].Number, true
+		}
+		at := strings.Index(context.Text, hit.Text)
+		below := sort.Search(len(labels), func(i int) bool { return labels[i].Start > at })
+		return labels[max(below, 1)-1].Number, at >= 0
+	}
+	if id, err := strconv.Atoi(context.ID); err == nil && r.citesByID() {
+		return id, true
+	}
+	return hit.Context + 1, true
+}
+
+// citesByID reports whether the answer cites a number that can only be a context's id.
+func (r *References) citesByID() bool {
+	if r.byID == nil {
+		r.byID = new(slices.ContainsFunc(text.Citations(r.Event.Response), func(citation text.Citation) bool {
+			return slices.ContainsFunc(citation.Numbers, func(c text.Cited) bool { return c.Number > len(r.Event.Contexts) && len(r.named(c.Number)) > 0 })
+		}))
+	}
+	return *r.byID
 }

@@ -32,15 +32,11 @@ func (a *Analysis) checkNames() {
 	for _, n := range claimed {
 		s := a.slot(Extent(n))
 		words := a.within(s.Start, s.End)
-		c := a.contestName(&s, n, claimed, given)
+		c, runnerUp := a.contestName(&s, n, claimed, given)
 		a.record(words, &c)
 		switch {
 		case c.lost(&s, 0.7) && c.rival.End-c.rival.Start > 1:
-			other := c.rival.hit.Text[c.rival.Start:c.rival.End]
-			a.Findings = append(a.Findings, Finding{
-				Range: s.Range, Kind: record.LabelContradicted, Evidence: []evidence.Hit{c.rival.hit},
-				Reason: fmt.Sprintf("The source says %s.", other), Fix: other, Replaced: s.Range,
-			})
+			a.contradictName(&s, &c, runnerUp)
 		case !slices.ContainsFunc(words, func(w Word) bool { return w.Features[wordCognate] > 0 }):
 			a.Findings = append(a.Findings, Finding{Range: s.Range, Kind: record.LabelUnsupported, Reason: "No source has this name."})
 		}
@@ -50,8 +46,25 @@ func (a *Analysis) checkNames() {
 	}
 }
 
-func (a *Analysis) contestName(s *slot, n lex.Name, claimed []lex.Name, given [][]lex.Name) contest {
-	var c contest
+// contradictName adds the finding for a name that lost its contest.
+func (a *Analysis) contradictName(s *slot, c *contest, runnerUp float32) {
+	// Where the source gives this name another value, and this value another name, only one of the two must change.
+	if c.found && slices.ContainsFunc(a.Findings, func(f Finding) bool { return f.Fix != "" && f.Evidence[0].Passage == c.backer.hit.Passage }) {
+		return
+	}
+	finding := Finding{Range: s.Range, Kind: record.LabelContradicted, Evidence: []evidence.Hit{c.rival.hit}, Reason: Says(c.rival.hit.Text)}
+	if a.settles(s, c, runnerUp, nameProof) {
+		finding.Fix, finding.Replaced = c.rival.written(), s.Range
+		finding.Reason = fmt.Sprintf("The source says %s.", finding.Fix)
+	}
+	a.Findings = append(a.Findings, finding)
+}
+
+func (c *candidate) written() string { return c.hit.Text[c.Start:c.End] }
+
+// contestName also returns the firmness of the best rival that is another name than the best.
+func (a *Analysis) contestName(s *slot, n lex.Name, claimed []lex.Name, given [][]lex.Name) (c contest, runnerUp float32) {
+	var rival lex.Name
 	terms := termsOf(a.within(s.Start, s.End))
 	for rank, hit := range a.Hits {
 		var names []lex.Name
@@ -78,11 +91,17 @@ func (a *Analysis) contestName(s *slot, n lex.Name, claimed []lex.Name, given []
 			// The neighbours of a short answer are only guessed.
 			next := a.attach(s, hit, Extent(other), nil)
 			if next.beside || other[len(other)-1].Stem == n[len(n)-1].Stem || a.Implied && (hit.Own|hit.Topic)&terms == 0 {
-				c.enter(next, false)
+				best := c.rival.firmness
+				if best > 0 && !rival.Same(other) {
+					runnerUp = max(runnerUp, min(best, next.firmness))
+				}
+				if c.enter(next, false); next.firmness > best {
+					rival = other
+				}
 			}
 		}
 	}
-	return c
+	return c, runnerUp
 }
 
 var stemBy = lex.StemOf("by")

@@ -22,7 +22,7 @@ func (a *Analysis) checkValues(settled []text.Range) {
 		// The "5" of "4 out of 5" is a scale, which sources take for granted.
 		claimed.Loose = claimed.Loose || strings.HasSuffix(a.Text[:claimed.Start], "out of ")
 		s := a.slot(text.Range{Start: claimed.Start, End: claimed.End})
-		c, rival := a.contestValue(&s, claimed)
+		c, rival, runnerUp := a.contestValue(&s, claimed)
 		if c.found {
 			a.vouch(words)
 		}
@@ -35,23 +35,34 @@ func (a *Analysis) checkValues(settled []text.Range) {
 		a.Features[claimValueLead] = max(a.Features[claimValueLead], c.lead())
 		a.Features[claimNovelValues] += flag(!c.found)
 		switch {
-		case c.lost(&s, 0.3):
+		case c.lost(&s, valueLost):
 			a.void(words)
-			start, end, fix := text.Restate(a.Text, claimed, c.rival.hit.Text, rival)
-			// A value that the statement already gives is no fix for one that it may have worked out, such as a total.
-			if !c.found && slices.ContainsFunc(a.Quantities, func(q text.Quantity) bool { return q.Agrees(rival) }) {
-				fix = ""
+			finding := Finding{Range: s.Range, Kind: record.LabelContradicted, Evidence: []evidence.Hit{c.rival.hit}, Reason: Says(c.rival.hit.Text)}
+			if a.settles(&s, &c, runnerUp, valueProof) && !a.repeats(rival, c.found) {
+				finding.Reason = fmt.Sprintf("The source says %s.", strings.TrimSuffix(c.rival.hit.Text[rival.Start:rival.End], "."))
+				finding.Replaced.Start, finding.Replaced.End, finding.Fix = text.Restate(a.Text, claimed, c.rival.hit.Text, rival)
 			}
-			a.Findings = append(a.Findings, Finding{
-				Range: s.Range, Kind: record.LabelContradicted, Evidence: []evidence.Hit{c.rival.hit},
-				Reason: fmt.Sprintf("The source says %s.", strings.TrimSuffix(c.rival.hit.Text[rival.Start:rival.End], ".")),
-				Fix:    fix, Replaced: text.Range{Start: start, End: end},
-			})
+			a.Findings = append(a.Findings, finding)
 		case !c.found:
 			a.Findings = append(a.Findings, Finding{Range: s.Range, Kind: record.LabelUnsupported, Reason: "No source gives this " + noun(claimed.Kind) + "."})
 		}
 	}
 }
+
+// repeats reports whether the statement already gives a rival's value. That is no fix for one that it may have worked out,
+// such as a total, nor for one that the sources have (found), unless the two have changed places.
+func (a *Analysis) repeats(rival text.Quantity, found bool) bool {
+	at := slices.IndexFunc(a.Quantities, func(q text.Quantity) bool { return q.Agrees(rival) })
+	if at < 0 || !found {
+		return at >= 0
+	}
+	s := a.slot(text.Range{Start: a.Quantities[at].Start, End: a.Quantities[at].End})
+	c, _, _ := a.contestValue(&s, a.Quantities[at])
+	return !c.lost(&s, valueLost)
+}
+
+// valueLost is the firmness from which a rival makes a value contradicted.
+const valueLost = 0.3
 
 func isNegated(w lex.Word) bool { return w.Is(lex.Negated) }
 
@@ -62,7 +73,8 @@ func (c *contest) rivalWords() []lex.Word {
 	return c.rival.hit.Words
 }
 
-func (a *Analysis) contestValue(s *slot, claimed text.Quantity) (c contest, rival text.Quantity) {
+// contestValue also returns the rival's value, and the firmness of the best rival with yet another.
+func (a *Analysis) contestValue(s *slot, claimed text.Quantity) (c contest, rival text.Quantity, runnerUp float32) {
 	var others []text.Range
 	for rank, hit := range a.Hits {
 		all := hit.Quantities()
@@ -79,13 +91,16 @@ func (a *Analysis) contestValue(s *slot, claimed text.Quantity) (c contest, riva
 				continue
 			}
 			others = appendRivals(others[:0], all, i)
-			best := c.rival.firmness
-			if c.enter(a.attach(s, hit, text.Range{Start: q.Start, End: q.End}, others), agrees); c.rival.firmness > best {
+			best, next := c.rival.firmness, a.attach(s, hit, text.Range{Start: q.Start, End: q.End}, others)
+			if !agrees && best > 0 && !rival.Agrees(q) && !q.Agrees(rival) {
+				runnerUp = max(runnerUp, min(best, next.firmness))
+			}
+			if c.enter(next, agrees); c.rival.firmness > best {
 				rival = q
 			}
 		}
 	}
-	return c, rival
+	return c, rival, runnerUp
 }
 
 // appendRivals adds the ranges of a passage's other values that could stand in the place of the one at i.

@@ -2,7 +2,6 @@ package mend
 
 import (
 	"slices"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -21,6 +20,7 @@ func (p *parsed) cuts() []cut {
 		}
 	}
 	add(p.adjective())
+	add(p.pairedAdjective())
 	add(p.trailingPhrase(to))
 	add(p.firstElement(from, to))
 	add(p.concession(from))
@@ -56,7 +56,7 @@ func (p *parsed) standsBefore(i int) bool {
 	// In "has indoor and outdoor pools" or "has a warm, quiet room", the noun comes after the joint.
 	before := p.wordsOf(i - 1)
 	last := before[len(before)-1].plain
-	sharesNoun := isAdjective(last) && p.shapeOf(i) == nounPhrase && !determiners[p.wordsOf(i)[0].plain] &&
+	sharesNoun := isAdjective(last) && p.shapeOf(i) == nounPhrase && len(p.wordsOf(max(i, p.listEnd(i)))) > 1 && !determiners[p.wordsOf(i)[0].plain] &&
 		!p.words[max(0, p.segments[i-1].from-2):p.segments[i-1].to].contains(copulas)
 	// In "It is free, and the gym, which is new, is open", "the gym" waits for its verb.
 	subjectAlone := p.segments[i-1].mark != 0 && p.segments[i-1].link != "" && before.shape() == nounPhrase &&
@@ -74,12 +74,12 @@ func (p *parsed) tail(i int) (cut, bool) {
 	}
 	c := cut{start: p.endOf(i - 1), end: p.endOf(len(p.segments) - 1)}
 	end := p.listEnd(i)
-	if end < 0 || !p.inList(i-1, end) {
+	if end < 0 || !p.inList(i-1, end) && !p.unjoined(i-1, end) {
 		return c, true
 	}
 	// The element before the cut is now the list's last, and takes its conjunction.
 	joint := " " + p.segments[end].link + " "
-	if p.segments[end].mark == ',' && p.inList(i-2, end) {
+	if p.segments[end].mark == ',' && (p.inList(i-2, end) || p.unjoined(i-2, end)) {
 		joint = "," + joint
 	}
 	c.before = &edit{p.endOf(i - 2), p.startOf(i - 1), joint}
@@ -103,6 +103,13 @@ func (p *parsed) listEnd(i int) int {
 func (p *parsed) inList(i, end int) bool {
 	return i > 0 && p.segments[i].bareComma() && p.shapeOf(i) == p.shapeOf(end) && p.shapeOf(i) != modifier &&
 		p.stands(p.segments[i-1].to)
+}
+
+// unjoined reports whether the i-th segment ends a list of things whose only "and" is that of the predicate at end,
+// as in "offers tea, cake, and takes cards". A name or a phrase with an article is more likely an aside.
+func (p *parsed) unjoined(i, end int) bool {
+	return i > 0 && p.segments[i].bareComma() && p.shapeOf(i) == nounPhrase && p.shapeOf(end) == predicate &&
+		!p.wordsOf(i)[0].capital && !determiners[p.wordsOf(i)[0].plain] && !isNumeral(p.wordsOf(i)[0].plain) && p.stands(p.segments[i-1].to)
 }
 
 func (p *parsed) allInList(i, k, end int) bool {
@@ -150,7 +157,7 @@ func (p *parsed) middle(i, k int) (cut, bool) {
 	// What follows must not lean on what goes.
 	leans := nextShape == predicate && p.shapeOf(i) == clause || nextShape == clause && refersBack[p.wordsOf(k + 1)[0].plain] && p.shapeOf(i) == clause
 	joined := next.link == "and" || next.link == "but" || next.mark == ';'
-	return c, joined && !leans && (nextShape == clause || nextShape == predicate || next.link == "but" && p.shapeOf(i) == nounPhrase) &&
+	return c, joined && !leans && (nextShape == clause || nextShape == predicate || next.link == "but" && p.shapeOf(i) == nounPhrase && p.shapeOf(k) == nounPhrase) &&
 		!conditions[p.wordsOf(i)[0].plain]
 }
 
@@ -194,6 +201,10 @@ func (p *parsed) firstPredicate(i, k int) (cut, bool) {
 	if subject == 0 && own.shape() != predicate || p.first < p.segments[i].from+subject {
 		return cut{}, false
 	}
+	// With no subject of its own, the verb that is left must be an order too.
+	if i == 0 && subject == 0 && !p.fragment && (auxiliaries[next[0].plain] || isPlural(next[0].plain)) != isPlural(own[0].plain) {
+		return cut{}, false
+	}
 	// In "can swim and take dogs", the second verb needs the first one's "can".
 	if verb := own[max(0, own.verb())].plain; auxiliaries[verb] && !auxiliaries[next[0].plain] && !isPlural(next[0].plain) && verb != "have" {
 		return cut{}, false
@@ -235,6 +246,9 @@ func (p *parsed) firstElement(i, k int) (cut, bool) {
 		return cut{}, false
 	case copulas[before] && from < p.first && !determiners[element[0].plain], ws[p.last+1 : p.segments[k].to].contains(prepositions):
 		return cut{}, false
+	case element[0].plain == "the" && element[len(element)-1].capital && next[0].capital && p.segments[k+1].mark == 0:
+		// "the Fish and Game Council" is one name.
+		return cut{}, false
 	}
 	// "its food and service" share their determiner.
 	if first := element[0].plain; len(element) > 1 && from < p.first && determiners[first] && !determiners[next[0].plain] && !next[0].capital &&
@@ -242,44 +256,4 @@ func (p *parsed) firstElement(i, k int) (cut, bool) {
 		from++
 	}
 	return cut{start: ws[from].start, end: next[0].start, after: p.commaOfPair(k + 1), opens: from == 0}, true
-}
-
-var (
-	// adjuncts open phrases that a sentence can do without.
-	adjuncts = newWordSet(`with in on at near during since after by for based`)
-	// needsPhrase are words that mean little without the phrase after them.
-	needsPhrase = newWordSet(`room space access place part role interest up out off it them you him her increase decrease need
-		reputation home time one more less option choice`)
-)
-
-// trailingPhrase makes "It has 64 rooms with sea views" into "It has 64 rooms".
-func (p *parsed) trailingPhrase(k int) (cut, bool) {
-	ws, own, from := p.words, p.segments[k], p.first
-	for from > own.from && from > p.first-longestElement && !prepositions[ws[from].plain] && ws[from].plain != "based" {
-		from--
-	}
-	if ws.plain(from-1) == "based" {
-		from--
-	}
-	if from <= own.from+1 || !adjuncts[ws[from].plain] || ws[from].enclosed || own.to-p.last > longestElement+1 || ws[from+1:own.to].verb() >= 0 ||
-		k+1 < len(p.segments) && (p.segments[k+1].link == "" || p.shapeOf(k+1) != clause && p.shapeOf(k+1) != predicate) {
-		return cut{}, false
-	}
-	head, last := ws[own.from:from], ws[from-1].plain
-	ok := p.stands(from) && (head.verb() >= 0 || p.fragment) && !head.contains(negations) && !needsPhrase[last] &&
-		!isAdjective(last) && !ws.finite(from-1) && !copulas[ws.plain(from-2)] && (!isGerund(last) || determiners[ws.plain(from-2)])
-	return cut{start: ws[from-1].end, end: ws[own.to-1].end}, ok
-}
-
-// adjective makes "a heated outdoor pool" into "an outdoor pool".
-func (p *parsed) adjective() (cut, bool) {
-	ws := p.words
-	if p.contradicted || p.first != p.last || p.first == 0 || p.last+1 == len(ws) {
-		return cut{}, false
-	}
-	w, before, next := ws[p.first], ws[p.first-1], ws[p.last+1]
-	ok := isAdjective(w.plain) && !strings.HasSuffix(w.plain, "ly") && !w.capital && !w.enclosed && before.after == 0 &&
-		(determiners[before.plain] || isNumeral(before.plain)) && before.plain != "no" && before.plain != "most" &&
-		!isFunctionWord(next.plain) && !ws.finite(p.last+1)
-	return cut{start: w.start, end: next.start}, ok
 }

@@ -23,8 +23,8 @@ type cut struct {
 }
 
 // cutOut takes the smallest part out of the draft that holds the flaw and leaves a sentence, and
-// reports whether there was one. With fragment, the draft never needed a verb.
-func (d *draft) cutOut(f flaw, fragment bool) bool {
+// reports whether there was one of at most the allowed length. With fragment, the draft never needed a verb.
+func (d *draft) cutOut(f flaw, fragment bool, allowed int) bool {
 	start, end := d.find(f)
 	if !HasWord(d.text[start:end]) {
 		// An earlier cut took it, unless the flaw never held a word.
@@ -32,6 +32,9 @@ func (d *draft) cutOut(f flaw, fragment bool) bool {
 	}
 	if len(d.text) > longestSentence {
 		return false
+	}
+	if d.unlink(start, end) {
+		return true
 	}
 	start += strings.IndexFunc(d.text[start:end], isWordRune)
 	end = start + len(strings.TrimRightFunc(d.text[start:end], func(r rune) bool { return !isWordRune(r) }))
@@ -42,13 +45,31 @@ func (d *draft) cutOut(f flaw, fragment bool) bool {
 	}
 	slices.SortStableFunc(cuts, func(a, b cut) int { return (a.end - a.start) - (b.end - b.start) })
 	for _, c := range cuts {
-		if c.start <= start && end <= c.end && d.balance(&c) {
+		if c.start <= start && end <= c.end && utf8.RuneCountInString(d.text[c.start:c.end]) <= allowed && d.balance(&c) {
 			d.apply(c)
 			return true
 		}
 	}
 	return false
 }
+
+// unlink leaves only the words of a markdown link whose target is [start, end), and reports whether there is one.
+func (d *draft) unlink(start, end int) bool {
+	before, linked := strings.CutSuffix(d.text[:start], "](")
+	open := strings.LastIndexByte(before, '[')
+	if !linked || open < 0 || !strings.HasPrefix(d.text[end:], ")") || strings.HasSuffix(before[:open], "!") {
+		return false
+	}
+	// These words mean nothing without their link.
+	if label := readWords(before[open+1:], 0); len(label) == 0 || label.contains(pointers) || strings.ContainsAny(before[open:], "/@") {
+		return false
+	}
+	d.replace(len(before), end+1, "")
+	d.replace(open, open+1, "")
+	return true
+}
+
+var pointers = newWordSet(`here this link`)
 
 // asides returns the cuts of a citation or parenthesis that holds [start, end).
 func (d *draft) asides(start, end int) []cut {
@@ -107,6 +128,10 @@ func (d *draft) balance(c *cut) bool {
 
 func (d *draft) apply(c cut) {
 	first, _ := utf8.DecodeRuneInString(strings.TrimLeft(d.text[c.start:], "*_"))
+	// A closing quotation takes the final stop with it.
+	if gone := d.text[c.start:c.end]; c.end >= bodyEnd(d.text) && (strings.HasSuffix(gone, `."`) || strings.HasSuffix(gone, ".”")) {
+		c.replacement += "."
+	}
 	if c.after != nil {
 		d.replace(c.after.start, c.after.end, c.after.replacement)
 	}

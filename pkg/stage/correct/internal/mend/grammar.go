@@ -45,11 +45,17 @@ var (
 	// subordinators open a clause that cannot stand alone.
 	subordinators = newWordSet(`that which who whose where when while whereas because although though if unless whether once how
 		what why`)
-	adverbs   = newWordSet(`also not only still now then just often usually currently always never very both either neither however`)
-	negations = newWordSet(`no not never only cannot without isn't aren't wasn't weren't doesn't don't didn't can't won't`)
+	// qualifiers open a phrase that hangs on what came before, as prepositions do.
+	qualifiers = newWordSet(`such especially particularly rather instead along together`)
+	// clausePrepositions open a clause too, where a subject follows them.
+	clausePrepositions = newWordSet(`as since after before like`)
+	subjectPronouns    = newWordSet(`i we he she they`)
+	adverbs            = newWordSet(`also not only still now then just often usually currently always never very both either neither however`)
+	negations          = newWordSet(`no not never only cannot without isn't aren't wasn't weren't doesn't don't didn't can't won't`)
 	// adjectives holds the common ones that have no telling ending.
 	adjectives = newWordSet(`free new old large small big good great high low long short fresh fast quick cheap hot cold warm
-		indoor outdoor modern popular private public open clean cozy cosy rich main full due similar same`)
+		indoor outdoor modern popular private public open clean cozy cosy rich main full due similar same quiet bright simple easy
+		safe strong light soft spacious elegant intimate pleasant vibrant`)
 )
 
 // word is a run of characters between spaces.
@@ -140,7 +146,7 @@ func isGerund(w string) bool { return len(w) > 5 && strings.HasSuffix(w, "ing") 
 
 func isAdjective(w string) bool {
 	return adjectives[w] || isParticiple(w) || len(w) > 5 && slices.ContainsFunc(
-		[]string{"ous", "ful", "less", "able", "ible", "ive", "ical", "onal", "ual", "ly", "ish", "-free", "-winning"},
+		[]string{"ous", "ful", "less", "able", "ible", "ive", "ical", "ntic", "onal", "ual", "ly", "ish", "-free", "-winning"},
 		func(ending string) bool { return strings.HasSuffix(w, ending) })
 }
 
@@ -203,7 +209,7 @@ func (ws words) shape() shape {
 	}
 	first, verb := ws.plain(0), ws.verb()
 	switch {
-	case subordinators[first] || prepositions[first] || first == "such" || first == "especially" || first == "particularly":
+	case subordinators[first] || prepositions[first] || qualifiers[first]:
 		return modifier
 	case verb == 0 && !strings.Contains(first, "'s") && first != "they're" || instructions[first] && determiners[ws.plain(1)]:
 		return predicate
@@ -221,28 +227,31 @@ func (ws words) sentence() bool {
 		return false
 	}
 	// main says that a main verb was seen; owed, that a dependent clause still lacks its verb.
-	main, owed, dependent := instructions[ws.plain(0)], false, false
+	main, owed, dependent, nested := instructions[ws.plain(0)], false, false, false
 	for i, w := range ws {
 		opening := i == 0 || ws[i-1].after == ';'
 		switch {
 		case w.enclosed:
-		case subordinators[w.plain] || opening && (w.plain == "as" || w.plain == "since" || w.plain == "after" || w.plain == "before"):
+		case subordinators[w.plain] || clausePrepositions[w.plain] && (opening || subjectPronouns[ws.plain(i+1)]):
+			// In "note that even if it rains", two clauses wait for a verb.
+			nested = nested || owed && subordinators[w.plain] && i > 0 && (subordinators[ws[i-1].plain] || ws[i-1].plain == "even")
 			owed, dependent = subordinators[w.plain], true
 		case ws.finite(i) && (i > 0 && ws[i-1].after == 0 || !isParticiple(w.plain) || determiners[ws.plain(i+1)]):
 			next := ws.plain(i + 1)
+			nested = nested && dependent
 			main, owed = main || !dependent, reportingVerbs[w.plain] && !prepositions[next] && w.after == 0
 		case opening && i > 0:
 			owed = true
 		}
 		dependent = dependent && w.after == 0
 	}
-	return main && !owed
+	return main && !owed && !nested
 }
 
 // endsOpen reports whether the last word asks for more, or a "both" or "between" lacks its "and".
 func (ws words) endsOpen() bool {
 	last := len(ws) - 1
-	if last < 0 || ws[last].after == ':' || isFunctionWord(ws[last].plain) || isListedVerb(ws[last].plain) && ws.finite(last) && ws.verb() == last {
+	if last < 0 || ws[last].after == ':' || isFunctionWord(ws[last].plain) || subjectPronouns[ws[last].plain] || isListedVerb(ws[last].plain) && ws.finite(last) && ws.verb() == last {
 		return true
 	}
 	for i := last; i >= 0 && !conjunctions[ws[i].plain]; i-- {

@@ -3,7 +3,6 @@ package mend
 import (
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"plumbline/pkg/record"
@@ -36,7 +35,8 @@ func removeDropped(response string, claims []claim) []edit {
 	l := layout{response: response, blocks: readBlocks(response, claims)}
 	l.dropEmptied()
 	mendReferences(response, claims)
-	if !slices.ContainsFunc(claims, func(c claim) bool { return !c.dropped && c.states(response) }) {
+	renumberSteps(response, claims)
+	if !slices.ContainsFunc(claims, func(c claim) bool { return !c.dropped && (c.states(response) || c.declines(response)) }) {
 		l.notice = NothingLeft
 	}
 	for i := 0; i < len(l.blocks); i++ {
@@ -214,15 +214,20 @@ func (l *layout) removeClaims(b *block) {
 	}
 }
 
+// keepsLabel reports whether a dropped claim opens with a sound label, which the next claim of its line can use.
+func (c *claim) keepsLabel(response string, next *claim) bool {
+	label := labelEnd(response[c.start:c.end])
+	return label > 0 && len(c.flaws) > 0 && labelEnd(response[next.start:next.end]) == 0 &&
+		(strings.HasPrefix(response[c.start:], "**") && c.flaws[0].end >= c.start+label || c.flaws[0].start >= c.start+label)
+}
+
 // removal removes the claims [from, to) of a block. It keeps a label that the next claim can use,
 // and the half of a bold pair whose other half stays.
 func (l *layout) removal(b *block, from, to int) edit {
 	first := b.claims[from]
 	e := edit{first.start, b.claims[to-1].end, l.takeNotice()}
-	if label := labelEnd(l.response[first.start:first.end]); from == 0 && len(first.flaws) > 0 &&
-		labelEnd(l.response[b.claims[to].start:b.claims[to].end]) == 0 &&
-		(strings.HasPrefix(l.response[first.start:], "**") && first.flaws[0].end >= first.start+label || first.flaws[0].start >= first.start+label) {
-		e.start += label
+	if from == 0 && first.keepsLabel(l.response, &b.claims[to]) {
+		e.start += labelEnd(l.response[first.start:first.end])
 	}
 	odd := strings.Count(l.response[e.start:e.end], "**")%2 != 0
 	closes := odd && from > 0 && strings.Count(l.response[max(b.start, e.start-longestSentence):e.start], "**")%2 != 0
@@ -240,62 +245,4 @@ func (l *layout) removal(b *block, from, to int) edit {
 		}
 	}
 	return e
-}
-
-func (l *layout) renumber(place []int, fewer int) {
-	if place == nil || fewer == 0 {
-		return
-	}
-	if n, err := strconv.Atoi(l.response[place[0]:place[1]]); err == nil && n > fewer {
-		l.edits = append(l.edits, edit{place[0], place[1], strconv.Itoa(n - fewer)})
-	}
-}
-
-// list is the numbering of the items or headings at one depth.
-type list struct{ last, fewer int }
-
-// mendLists closes the gaps in numbering, and moves up the items whose parent is gone.
-func (l *layout) mendLists() {
-	lists := map[int]list{}
-	// parents holds the items that the current block is indented under.
-	var parents []*block
-	for i := range l.blocks {
-		b := &l.blocks[i]
-		for len(parents) > 0 && parents[len(parents)-1].indent >= b.indent {
-			parents = parents[:len(parents)-1]
-		}
-		if b.form == record.FormItem {
-			l.outdent(b, parents)
-			parents = append(parents, b)
-		}
-		place := l.number(b)
-		if place == nil {
-			continue
-		}
-		depth := b.indent - l.level(b)
-		n, _ := strconv.Atoi(l.response[place[0]:place[1]])
-		current := lists[depth]
-		if n <= current.last {
-			current.fewer = 0
-		}
-		if current.last = n; b.gone() {
-			current.fewer++
-		} else {
-			l.renumber(place, current.fewer)
-		}
-		lists[depth] = current
-	}
-}
-
-func (l *layout) outdent(item *block, parents []*block) {
-	excess, inner := 0, item.indent
-	for _, parent := range slices.Backward(parents) {
-		if parent.gone() {
-			excess += inner - parent.indent
-		}
-		inner = parent.indent
-	}
-	if excess > 0 && !item.gone() && item.start+excess <= item.claims[0].start {
-		l.edits = append(l.edits, edit{start: item.start, end: item.start + excess})
-	}
 }

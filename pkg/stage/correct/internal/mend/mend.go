@@ -4,8 +4,10 @@ package mend
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sort"
+	"unicode/utf8"
 
 	"plumbline/pkg/record"
 	"plumbline/pkg/text"
@@ -32,7 +34,9 @@ type claim struct {
 	start, end int
 	form       record.Form
 	label      record.Label
-	flaws      []flaw
+	// allowance is how many characters of the claim may go.
+	allowance int
+	flaws     []flaw
 	// draft is the claim's new text. It is nil while the claim is unchanged.
 	draft   *draft
 	dropped bool
@@ -41,17 +45,19 @@ type claim struct {
 // Edits returns the edits that take what is false out of response, sorted and without overlap. All
 // offsets count code points in response, those of each span's Fix included.
 //
-// A claim is false if its label says so or it holds a span. True claims stay byte for byte, except
-// for a connective or pronoun that pointed at a dropped sentence, a list number, and a heading or
+// A claim is false if its label says so or it holds a span. The lower its score, the less of it is
+// cut, so a doubtful one may stay as it is; one with no score always loses its false words. True claims
+// stay byte for byte, except for what pointed at a dropped sentence, numbering, and a heading or
 // lead-in that has nothing left under it.
 func Edits(response string, claims []record.Claim, spans []record.Span) []record.Edit {
 	index := text.NewIndex(response)
 	all := readClaims(index, claims, spans)
 	for i := range all {
 		if c := &all[i]; c.label.False() || len(c.flaws) > 0 {
-			c.dropped = !c.mend(response)
+			c.dropped = !c.mend(response) && c.mayGo(response)
 		}
 	}
+	dropDependents(response, all)
 	return finish(response, index, all)
 }
 
@@ -88,12 +94,27 @@ func finish(response string, index text.Index, all []claim) []record.Edit {
 	return inCodePoints(index, edits)
 }
 
+// evenOdds is how many characters may be cut from a claim that is as likely true as false.
+const evenOdds = 130
+
+// allowance grows with the odds that a claim is false. Many flagged claims are true, and a long cut costs the
+// reader more than a short one.
+func allowance(c record.Claim) int {
+	if c.Score == nil || !c.Label.False() || *c.Score >= sure {
+		return math.MaxInt
+	}
+	return int(evenOdds * *c.Score / (1 - *c.Score))
+}
+
+// sure is the score from which a claim goes however long it is.
+const sure = 0.8
+
 // readClaims puts the claims in order, each with the spans that touch it.
 func readClaims(index text.Index, claims []record.Claim, spans []record.Span) []claim {
 	all := make([]claim, 0, len(claims))
 	for _, c := range claims {
 		if start, end := index.Byte(c.Start), index.Byte(c.End); start < end {
-			all = append(all, claim{start: start, end: end, form: c.Form, label: c.Label})
+			all = append(all, claim{start: start, end: end, form: c.Form, label: c.Label, allowance: allowance(c)})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b claim) int { return cmp.Compare(a.start, b.start) })
@@ -126,16 +147,22 @@ func mergeOverlapping(sorted []claim) []claim {
 		}
 		merged[last].end = max(merged[last].end, c.end)
 		if c.label.False() {
-			merged[last].label = c.label
+			merged[last].label, merged[last].allowance = c.label, c.allowance
 		}
 	}
 	return merged
 }
 
+// mayGo reports whether a claim that could not be mended is to be dropped. A fix has taken away much of the doubt about it.
+func (c *claim) mayGo(response string) bool {
+	fixed := slices.ContainsFunc(c.flaws, func(f flaw) bool { return f.fix != nil })
+	return c.allowance == math.MaxInt || !fixed && utf8.RuneCountInString(response[c.start:c.end]) <= c.allowance
+}
+
 // mostCuts is the number of cuts past which too little of a sentence is sound to keep.
 const mostCuts = 8
 
-// mend drafts a true version of a false claim, and reports whether there is one.
+// mend makes the fixes and the cuts that the claim's allowance covers, and reports whether that leaves it true.
 func (c *claim) mend(response string) bool {
 	fixes, unfixed := c.sortFlaws(response)
 	c.draft = newDraft(response, c.start, c.end, fixes)
@@ -147,12 +174,12 @@ func (c *claim) mend(response string) bool {
 	if len(c.flaws) == 0 || len(unfixed) > mostCuts || len(unfixed) > 0 && c.form == record.FormCode {
 		return false
 	}
+	mended, whole := true, utf8.RuneCountInString(c.draft.text)
 	for _, f := range unfixed {
-		if !c.draft.cutOut(f, c.form != "") {
-			return false
-		}
+		spent := whole - utf8.RuneCountInString(c.draft.text)
+		mended = c.draft.cutOut(f, c.form != "", c.allowance-max(spent, 0)) && mended
 	}
-	return HasWord(c.draft.text)
+	return mended && HasWord(c.draft.text)
 }
 
 // sortFlaws returns the fixes that can be applied together, in order, and the flaws that are left.

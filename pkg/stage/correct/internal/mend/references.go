@@ -45,7 +45,7 @@ func standIn(s string, subject, next words) (string, bool) {
 	case "they", "their":
 		agrees = plural || next[0].plain == "their" && last.capital
 	case "he", "his", "she", "her":
-		agrees = last.capital && !determiners[subject[0].plain] && len(head) > 1
+		agrees = last.capital && !determiners[subject[0].plain] && !plural
 	}
 	if determiners[next[0].plain] {
 		agrees = agrees && len(head) == len(subject)
@@ -84,6 +84,17 @@ func mendReferences(response string, claims []claim) {
 func (c *claim) states(response string) bool {
 	return c.label != record.LabelNotAClaim && c.form != record.FormTableHeader && (c.label != "" || !c.leadsIn(response))
 }
+
+// declines reports whether the claim already tells the reader that there is no answer.
+func (c *claim) declines(response string) bool {
+	ws := readWords(response[c.start:min(c.end, c.start+longestSentence)], 0)
+	return c.label == record.LabelNotAClaim && ws.contains(inabilities) && ws.contains(tellings) && !c.leadsIn(response)
+}
+
+var (
+	inabilities = newWordSet(`not no cannot can't couldn't don't doesn't unable`)
+	tellings    = newWordSet(`answer mention mentioned say information find passages documents sources context`)
+)
 
 // dropConnective drops the word that tied the draft to a sentence that is gone. With first, no
 // statement is left before it at all.
@@ -130,7 +141,7 @@ func (d *draft) replacePronoun(response string, dropped []claim, lastKept *claim
 		}
 		doubtful := len(subject) == 0 || slices.ContainsFunc(c.flaws, func(f flaw) bool {
 			end := subject[len(subject)-1].end
-			return f.start < end && (f.contradicted && !subject.commonplace() || f.end <= end)
+			return f.start < end && f.end <= end
 		})
 		if doubtful || lastKept != nil && slices.EqualFunc(subject, lastKept.subject(response), func(a, b word) bool { return a.plain == b.plain }) {
 			return
@@ -151,5 +162,38 @@ func (c *claim) subject(response string) words {
 		(comma == 0 && (adverbs[ws[0].plain] || strings.HasSuffix(ws[0].plain, "ly")) || ws[:comma+1].shape() == modifier) {
 		ws = ws[comma+1:]
 	}
-	return ws.subject()
+	if subject := ws.subject(); subject != nil {
+		return subject
+	}
+	return ws.subjectBeforeAside()
 }
+
+// subjectBeforeAside finds the "Jo Ames" of "Jo Ames, a nurse, won".
+func (ws words) subjectBeforeAside() words {
+	comma := func(w word) bool { return w.after == ',' }
+	open := slices.IndexFunc(ws, comma) + 1
+	shut := open + slices.IndexFunc(ws[open:], comma) + 1
+	if open == 0 || open > longestSubject || shut == open || shut == len(ws) || ws[:open].shape() != nounPhrase || ws[shut:].shape() != predicate {
+		return nil
+	}
+	return ws[:open]
+}
+
+// dropDependents drops the sentences that only comment on a dropped one, such as "This saves time" or an aside in brackets.
+// Left in, they would seem to speak of the sentence before.
+func dropDependents(response string, claims []claim) {
+	for i := 1; i < len(claims); i++ {
+		c, before := &claims[i], &claims[i-1]
+		if !before.dropped || c.dropped || c.form != before.form || strings.ContainsAny(response[before.end:c.start], "\r\n") {
+			continue
+		}
+		s := response[c.start:c.end]
+		ws := readWords(s[:min(len(s), longestSentence)], 0)
+		bracketed := strings.HasPrefix(s, "(") && strings.IndexByte(s, ')') >= len(s)-len(").")
+		c.dropped = bracketed || len(ws) > 2 && (ws[0].plain == "this" || ws[0].plain == "that") && comments[ws[1].plain] &&
+			(!copulas[ws[1].plain] || subordinators[ws[2].plain])
+	}
+}
+
+// comments are the verbs with which "this" stands for a whole statement.
+var comments = newWordSet(`is means makes allows helps ensures prevents causes explains suggests shows will would can could may might`)
