@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -95,6 +96,30 @@ func TestLargestEventIsStored(t *testing.T) {
 		t.Errorf("got %+v", stats)
 	}
 	contains(t, s.get("/v1/results/r-1"), "Shelf 0 of", "Returns are accepted within 30 days.")
+}
+
+func TestLargestFalseAnswerGetsItsVerdict(t *testing.T) {
+	if os.Getenv("PLUMBLINE_TEST_LARGE") == "" {
+		testenv.Unavailable(t, "set PLUMBLINE_TEST_LARGE=1 to check a result of 100 MB, which takes about a minute")
+	}
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "signals.yaml")
+	const stages = "stages: [sentencize, {stage: detect, model: none}, correct, {stage: recheck, model: none}]"
+	must(t, os.WriteFile(path, []byte(stages), 0o600))
+	s := up(t, t.TempDir(), "--pipeline", path)
+	var response strings.Builder
+	for i := 0; response.Len() < record.MaxEventBytes-1000; i++ {
+		fmt.Fprintf(&response, "Returns are accepted within %d days. ", 31+i)
+	}
+	send(t, s.HTTP, strings.Replace(wrongReturn, "Returns are accepted within 45 days.", response.String(), 1))
+	for _, stage := range []string{"detect", "correct", "recheck"} {
+		s.awaitMetric(`plumbline_stage_run_seconds_count{stage="` + stage + `"} [1-9]`)
+	}
+	s.settle(1)
+	result := s.export()["r-1"]
+	if result.Verdict != record.Hallucinated || len(result.Spans) < 100_000 || len(result.Edits) == 0 || result.Recheck == nil {
+		t.Errorf("got %s (%s%s) with %d spans and %d edits", result.Verdict, result.Reason, result.CorrectionError, len(result.Spans), len(result.Edits))
+	}
 }
 
 func TestExternalBusWithAPrefix(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 
 	"plumbline/internal/launch"
 	"plumbline/internal/testenv"
+	"plumbline/internal/testenv/testkafka"
 	"plumbline/pkg/bus/jetstream"
 	"plumbline/pkg/record"
 	"plumbline/pkg/store"
@@ -29,12 +30,12 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(binaryDir)
-	m.Run()
+	testkafka.Main(m)
 }
 
 var build = sync.OnceValues(func() (string, error) {
 	// The test cache sees only the files that the test itself looks at, and not those that the compiler reads.
-	for _, source := range []string{"main.go", "go.mod", "pkg", "services", "schemas"} {
+	for _, source := range []string{"main.go", "go.mod", "internal", "pkg", "services", "schemas"} {
 		_ = filepath.Walk(filepath.Join("..", source), func(string, fs.FileInfo, error) error { return nil })
 	}
 	path := filepath.Join(binaryDir, "plumbline")
@@ -58,7 +59,7 @@ func binary(t *testing.T) string {
 	return path
 }
 
-// system is a running "up".
+// system is a running "up", or one service.
 type system struct {
 	*launch.Up
 	t *testing.T
@@ -76,7 +77,15 @@ func up(t *testing.T, data string, args ...string) system {
 
 func start(t *testing.T, cmd *exec.Cmd) system {
 	t.Helper()
-	process, err := launch.Start(cmd)
+	s := begin(t, cmd)
+	must(t, s.AwaitReady())
+	return s
+}
+
+// begin does not wait for the process to be ready.
+func begin(t *testing.T, cmd *exec.Cmd) system {
+	t.Helper()
+	process, err := launch.Begin(cmd)
 	must(t, err)
 	t.Cleanup(func() {
 		process.Stop(os.Kill)
@@ -145,7 +154,7 @@ func (s system) settle(n uint64) (stats store.Stats) {
 		var err error
 		stats, err = s.Stats(s.t.Context())
 		must(s.t, err)
-		return stats.Pending == 0 && stats.Finished+stats.DeadLetters >= n
+		return stats.Pending == 0 && stats.Received >= n
 	})
 	return stats
 }
@@ -184,7 +193,7 @@ func (s system) holdsExactly(n int) map[string]record.Result {
 func (s system) interrupt(signal os.Signal) {
 	s.t.Helper()
 	if state := s.Stop(signal); !state.Success() {
-		s.t.Fatalf("up ended with %s", state)
+		s.t.Fatalf("the process ended with %s", state)
 	}
 }
 

@@ -22,7 +22,7 @@ func compareBacklogs(ctx context.Context, o options, events source, report *repo
 		var got draining
 		if err := measure(ctx, o, name, func(r *rig) (err error) {
 			if err = r.fill(ctx, events, size, column); err == nil {
-				got, err = r.drain(ctx, column)
+				got, err = r.drain(ctx, size, column)
 			}
 			return err
 		}); err != nil {
@@ -57,8 +57,8 @@ func (r *rig) fill(ctx context.Context, events source, size int, column column) 
 }
 
 // drain starts the services and times a window of results. The window opens once the sink has counted the
-// backlog as received, which it does once and far ahead of the workers. Peak memory covers that time too.
-func (r *rig) drain(ctx context.Context, column column) (d draining, err error) {
+// backlog as received, which it does once and ahead of the workers. Peak memory covers that time too.
+func (r *rig) drain(ctx context.Context, size int, column column) (d draining, err error) {
 	ready, err := r.start(ctx, r.pipeline)
 	if err != nil {
 		return d, err
@@ -71,9 +71,10 @@ func (r *rig) drain(ctx context.Context, column column) (d draining, err error) 
 	}); err != nil {
 		return d, err
 	}
-	column.set(starts, "time to count the backlog", "%.1f s", time.Since(start).Seconds())
-
+	counting := time.Since(start).Seconds()
 	from, err := r.unstored(ctx)
+	column.set(starts, "time to count the backlog", "%.1f s", counting)
+	column.set(starts, "events a second meanwhile", "%.0f", float64(size-from)/counting)
 	if err == nil && from <= r.window {
 		err = fmt.Errorf("only %d events are left for a window of %d: choose a smaller -window", from, r.window)
 	}

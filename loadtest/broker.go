@@ -88,20 +88,33 @@ func (r *rig) bareLoop(ctx context.Context, lines []line, column column) error {
 			return err
 		}
 		stop := consume(ctx, b, topic, bus.GroupWorker, func([]bus.Delivery) {})
+		// The first event waits for the consumer to join its group.
+		if err := pass(ctx, b, topic, lines[:1]); err != nil {
+			return errors.Join(err, stop())
+		}
 		processes := append([]process{{"loop", os.Getpid()}}, r.processes...)
 		before, start := cpuSeconds(processes), time.Now()
-		err := flood(ctx, len(lines), func(ctx context.Context, from, to int) error {
-			return publishWhenRoom(ctx, b, messages(topic, lines[from:to]))
-		})
-		if err == nil {
-			err = poll(ctx, 10*time.Millisecond, func() (bool, error) {
-				lag, err := b.Lag(ctx, topic, bus.GroupWorker)
-				return lag == 0, err
-			})
-		}
+		err := pass(ctx, b, topic, lines)
 		column.set(speeds, "events a second", "%.0f", float64(len(lines))/time.Since(start).Seconds())
 		column.setCPU(processes, before, len(lines))
 		return errors.Join(err, stop())
+	})
+}
+
+// pass publishes the events, and waits until the topic's worker has finished them.
+func pass(ctx context.Context, b bus.Bus, topic string, lines []line) error {
+	if err := flood(ctx, len(lines), func(ctx context.Context, from, to int) error {
+		return publishWhenRoom(ctx, b, messages(topic, lines[from:to]))
+	}); err != nil {
+		return err
+	}
+	return awaitEmpty(ctx, b, topic, bus.GroupWorker)
+}
+
+func awaitEmpty(ctx context.Context, b bus.Bus, topic, group string) error {
+	return poll(ctx, 20*time.Millisecond, func() (bool, error) {
+		lag, err := b.Lag(ctx, topic, group)
+		return lag == 0, err
 	})
 }
 

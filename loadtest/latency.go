@@ -44,10 +44,7 @@ func (r *rig) pace(ctx context.Context, pipeline string, warmUp, load []line, co
 	stop := consume(ctx, r.link, r.topics.Results(), observerGroup, t.observe)
 	_, err := r.push(ctx, warmUp, len(warmUp))
 	if err == nil {
-		err = poll(ctx, 50*time.Millisecond, func() (bool, error) {
-			lag, err := r.link.Lag(ctx, r.topics.Results(), observerGroup)
-			return lag == 0, err
-		})
+		err = awaitEmpty(ctx, r.link, r.topics.Results(), observerGroup)
 	}
 	if err == nil {
 		err = r.follow(ctx, t, load)

@@ -19,22 +19,33 @@ const patience = time.Second
 func (r *Runner) call(ctx context.Context, s *step, records []*record.Record) (returned bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
-	stage, done := r.stages[s], make(chan error, 1)
-	go func() { done <- guarded(ctx, stage, records) }()
-	select {
-	case err = <-done:
-		if returned = true; ctx.Err() == nil {
-			return true, err
-		}
-	case <-ctx.Done():
-		select {
-		case <-done:
-			returned = true
-		case <-time.After(patience):
-			r.stragglers.follow(s, done)
-		}
+	var outcome error
+	stage, done := r.stages[s], make(chan struct{})
+	go func() {
+		defer close(done)
+		outcome = guarded(ctx, stage, records)
+	}()
+	if returned = await(ctx, done); !returned {
+		r.stragglers.follow(s, done)
+	} else if ctx.Err() == nil {
+		return true, outcome
 	}
 	return returned, fmt.Errorf("it did not finish within its timeout of %s", s.timeout)
+}
+
+// await reports whether done is closed in time.
+func await(ctx context.Context, done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	case <-ctx.Done():
+	}
+	select {
+	case <-done:
+		return true
+	case <-time.After(patience):
+		return false
+	}
 }
 
 func guarded(ctx context.Context, stage Stage, records []*record.Record) (err error) {
@@ -54,7 +65,7 @@ func (r *Runner) Overdue() time.Duration { return r.stragglers.overdue(nil) }
 // stragglers are the calls that were left behind and still run.
 type stragglers struct {
 	mu    sync.Mutex
-	calls map[<-chan error]straggler
+	calls map[<-chan struct{}]straggler
 }
 
 type straggler struct {
@@ -62,11 +73,11 @@ type straggler struct {
 	since time.Time
 }
 
-func (l *stragglers) follow(s *step, done <-chan error) {
+func (l *stragglers) follow(s *step, done <-chan struct{}) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.calls == nil {
-		l.calls = map[<-chan error]straggler{}
+		l.calls = map[<-chan struct{}]straggler{}
 	}
 	l.calls[done] = straggler{s, time.Now()}
 	go func() {

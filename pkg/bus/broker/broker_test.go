@@ -36,7 +36,7 @@ func file(t *testing.T, content string) string {
 }
 
 func TestNamesHoldOnlyTheHosts(t *testing.T) {
-	for text, want := range map[string]string{
+	for text, want := range map[string]string{ //nolint:gosec // The passwords are made up.
 		" NATS://a/ ": "nats://a:4222",
 		"nats://u:p@a:1, nats://u:p@b:2?replicas=3":       "nats://a:1,b:2",
 		"tls://token@[::1]:7,b":                           "tls://[::1]:7,b:4222",
@@ -49,7 +49,7 @@ func TestNamesHoldOnlyTheHosts(t *testing.T) {
 }
 
 func TestWrongURLsAreExplained(t *testing.T) {
-	for text, want := range map[string]string{
+	for text, want := range map[string]string{ //nolint:gosec // The passwords are made up.
 		"localhost:4222":                            "must start with",
 		"nats://":                                   "not of the form",
 		"kafka://a/topic":                           "not of the form",
@@ -105,7 +105,7 @@ func admits(t *testing.T, good, bad []string) {
 }
 
 func TestNATSPassword(t *testing.T) {
-	const password = "s3?r/t@,"
+	const password = "s3?r/t@," //nolint:gosec // It is made up.
 	at := "@" + testnats.Start(t, &server.Options{JetStream: true, Username: "ada", Password: password}).Address()
 	admits(t,
 		[]string{"nats://ada:" + url.QueryEscape(password) + at, "nats://ada" + at + "?password_file=" + file(t, password+"\r\n")},

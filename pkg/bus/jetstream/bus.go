@@ -80,7 +80,7 @@ func Open(ctx context.Context, url string, options Options) (*Bus, error) {
 		conn.Close()
 		return nil, markUnreachable(err)
 	}
-	go b.keepSweeping() //nolint:gosec // It lasts until Close, not for as long as the opening's context.
+	go b.keepSweeping()
 	return b, nil
 }
 
