@@ -151,7 +151,7 @@ func (r *rig) unstored(ctx context.Context) (int, error) {
 
 // uncounted is how many events the sink has yet to count as received.
 func (r *rig) uncounted(ctx context.Context) (int, error) {
-	lag, err := r.link.Lag(ctx, r.topics.Responses(), bus.GroupIntake)
+	lag, err := r.link.Lag(ctx, r.topics.Responses(), bus.GroupSink)
 	return int(lag), err
 }
 

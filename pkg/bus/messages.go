@@ -103,8 +103,8 @@ func (d Delivery) DeadLetter() (record.DeadLetter, error) {
 	if err := plainjson.Unmarshal(d.Data, &letter); err != nil {
 		return letter, fmt.Errorf("not a dead letter: %w", err)
 	}
-	if letter.ID == "" {
-		return letter, errors.New("not a dead letter: it has no id")
+	if letter.ID == "" || letter.Reason == "" {
+		return letter, errors.New("not a dead letter: it lacks an id or a reason")
 	}
 	return letter, nil
 }

@@ -13,9 +13,7 @@ const DefaultPrefix = "plumbline"
 const (
 	// GroupWorker runs the pipeline. It reads the responses topic and each stage's topic.
 	GroupWorker = "worker"
-	// GroupIntake reads the responses topic beside the worker, to count what was received.
-	GroupIntake = "intake"
-	// GroupSink stores the results, dead and skipped topics.
+	// GroupSink stores the results, dead and skipped topics, and counts what the responses topic received.
 	GroupSink = "sink"
 )
 
@@ -63,7 +61,7 @@ func (t Topics) IsStage(topic string) bool {
 // Groups lists the topics that every bus has, each with its groups.
 func (t Topics) Groups() map[string][]string {
 	return map[string][]string{
-		t.Responses(): {GroupWorker, GroupIntake},
+		t.Responses(): {GroupWorker, GroupSink},
 		t.Results():   {GroupSink},
 		t.Dead():      {GroupSink},
 		t.Skipped():   {GroupSink},

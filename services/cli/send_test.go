@@ -50,7 +50,7 @@ func (s sendTarget) serve(handler http.HandlerFunc) string {
 // drain finishes n messages for every group, and returns the response of each distinct ID.
 func (s sendTarget) drain(n int) map[string]string {
 	responses := map[string]string{}
-	for _, group := range []string{bus.GroupWorker, bus.GroupIntake} {
+	for _, group := range []string{bus.GroupWorker, bus.GroupSink} {
 		subscription, err := s.bus.Subscribe(s.t.Context(), s.bus.Topics().Responses(), group)
 		if err != nil {
 			s.t.Fatal(err)

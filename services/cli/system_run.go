@@ -151,14 +151,13 @@ func (s *system) watched() monitor.Settings {
 			settings.Queues = append(settings.Queues, monitor.Queue{Topic: topic, Group: bus.GroupWorker, Stage: hop.Name, Patience: worker.Patience(hop)})
 		}
 	}
-	add(topics.Responses(), bus.GroupIntake)
-	for _, topic := range s.sinkTopics() {
+	for _, topic := range append([]string{topics.Responses()}, s.outcomeTopics()...) {
 		add(topic, bus.GroupSink)
 	}
 	return settings
 }
 
-func (s *system) sinkTopics() []string {
+func (s *system) outcomeTopics() []string {
 	topics := s.bus.Topics()
 	return []string{topics.Results(), topics.Dead(), topics.Skipped()}
 }
@@ -183,7 +182,7 @@ func (s *system) awaitStored(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, storeGrace)
 	defer cancel()
-	for _, topic := range s.sinkTopics() {
+	for _, topic := range s.outcomeTopics() {
 		for {
 			lag, err := s.bus.Lag(ctx, topic, bus.GroupSink)
 			if err != nil || lag == 0 || pause.For(ctx, 20*time.Millisecond) != nil {

@@ -75,7 +75,7 @@ func TestARequestLargerThanTheRoomLeftIsTakenWholeAsRoomComes(t *testing.T) {
 	r := newRig(t, jetstream.Options{InputBytes: 4096})
 	const n = 100
 	var consumers sync.WaitGroup
-	for _, group := range []string{bus.GroupWorker, bus.GroupIntake} {
+	for _, group := range []string{bus.GroupWorker, bus.GroupSink} {
 		consumers.Go(func() { r.take(group, n) })
 	}
 	t.Cleanup(consumers.Wait)

@@ -38,7 +38,7 @@ func (g *Gateway) count(ctx context.Context, tenant *string) (counts, error) {
 	if err != nil {
 		return counts{}, err
 	}
-	unread, lag, err := g.awaitSink(ctx, g.bus.Topics().Responses(), bus.GroupIntake)
+	unread, lag, err := g.awaitSink(ctx, g.bus.Topics().Responses())
 	if err != nil {
 		return counts{}, unavailable("bus", err)
 	}
@@ -71,24 +71,24 @@ func (g *Gateway) awaitChecks(ctx context.Context) {
 	if published == nil || time.Since(*published) > sinkWait {
 		return
 	}
-	if unread, _, err := g.awaitSink(ctx, g.bus.Topics().Results(), bus.GroupSink); err == nil && unread == 0 {
+	if unread, _, err := g.awaitSink(ctx, g.bus.Topics().Results()); err == nil && unread == 0 {
 		g.unstoredCheck.CompareAndSwap(published, nil)
 	}
 }
 
-// awaitSink waits until the group has finished as many messages as it had before it at the call, or
-// for sinkWait. It returns how many of those remain, and the group's whole lag.
-func (g *Gateway) awaitSink(ctx context.Context, topic, group string) (unread, lag int64, err error) {
+// awaitSink waits until the sink has finished as many of the topic's messages as it had before it at the call, or
+// for sinkWait. It returns how many of those remain, and the sink's whole lag.
+func (g *Gateway) awaitSink(ctx context.Context, topic string) (unread, lag int64, err error) {
 	ctx, cancel := context.WithTimeout(ctx, sinkWait+probeTimeout)
 	defer cancel()
-	if lag, err = g.bus.Lag(ctx, topic, group); err != nil {
+	if lag, err = g.bus.Lag(ctx, topic, bus.GroupSink); err != nil {
 		return 0, 0, err
 	}
 	unread = lag
 	for deadline := time.Now().Add(sinkWait); unread > 0 && time.Now().Before(deadline); {
 		time.Sleep(sinkPoll)
 		before := lag
-		if lag, err = g.bus.Lag(ctx, topic, group); err != nil {
+		if lag, err = g.bus.Lag(ctx, topic, bus.GroupSink); err != nil {
 			return 0, 0, err
 		}
 		// New messages can hide part of a fall, so this never overstates the progress.

@@ -71,10 +71,10 @@ func (s *Sink) Run(ctx context.Context) error {
 	defer stop()
 	topics := s.bus.Topics()
 	consumers := []bus.Consumer{
-		s.consumer(topics.Responses(), bus.GroupIntake, addReceived),
-		s.consumer(topics.Results(), bus.GroupSink, addResult),
-		s.consumer(topics.Dead(), bus.GroupSink, addDeadLetter),
-		s.consumer(topics.Skipped(), bus.GroupSink, addSkip),
+		s.consumer(topics.Responses(), addReceived),
+		s.consumer(topics.Results(), addResult),
+		s.consumer(topics.Dead(), addDeadLetter),
+		s.consumer(topics.Skipped(), addSkip),
 	}
 	errs := make([]error, len(consumers))
 	var running sync.WaitGroup
@@ -89,10 +89,10 @@ func (s *Sink) Run(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-func (s *Sink) consumer(topic, group string, add adder) bus.Consumer {
+func (s *Sink) consumer(topic string, add adder) bus.Consumer {
 	w := &writer{store: s.store, add: add}
 	return bus.Consumer{
-		Bus: s.bus, Topic: topic, Group: group, MaxBatch: maxBatch, Interval: interval, Log: s.log,
+		Bus: s.bus, Topic: topic, Group: bus.GroupSink, MaxBatch: maxBatch, Interval: interval, Log: s.log,
 		Handle: func(ctx context.Context, deliveries []bus.Delivery) ([]bus.Message, error) {
 			timer := prometheus.NewTimer(s.writes)
 			if err := w.write(ctx, deliveries); err != nil {

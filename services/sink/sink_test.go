@@ -96,8 +96,8 @@ func (r *rig) result(id string) bus.Message {
 
 func (r *rig) lag() (total int64) {
 	topics := r.bus.Topics()
-	for topic, group := range map[string]string{topics.Responses(): bus.GroupIntake, topics.Results(): bus.GroupSink, topics.Dead(): bus.GroupSink, topics.Skipped(): bus.GroupSink} {
-		lag, err := r.bus.Lag(r.Context(), topic, group)
+	for topic := range topics.Groups() {
+		lag, err := r.bus.Lag(r.Context(), topic, bus.GroupSink)
 		r.must(err)
 		total += lag
 	}

@@ -157,17 +157,17 @@ func TestEventsThatThePolicyLeavesOutBecomeSkips(t *testing.T) {
 	}
 }
 
-func TestWorkerGivesTheIDThatIntakeSees(t *testing.T) {
+func TestWorkerGivesTheIDThatTheSinkSees(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, t.TempDir(), jetstream.Options{})
 	r.work(threeHops, worker.Settings{})
 	r.publish(r.Topics().Responses(), `{"response": "same"}`)
 	r.publish(r.Topics().Responses(), `{"response": "same"}`)
 	got := r.results(2)
-	intake, err := r.Subscribe(t.Context(), r.Topics().Responses(), bus.GroupIntake)
+	sink, err := r.Subscribe(t.Context(), r.Topics().Responses(), bus.GroupSink)
 	must(t, err)
-	defer intake.Close()
-	batch, err := intake.Fetch(t.Context(), 1)
+	defer sink.Close()
+	batch, err := sink.Fetch(t.Context(), 1)
 	must(t, err)
 	if got[batch[0].ID()] == nil {
 		t.Errorf("no result has the ID %s", batch[0].ID())

@@ -23,9 +23,9 @@ func everyGroupGetsEveryMessage(t *testing.T, broker Broker) {
 	awaitLag(t, b, bus.GroupWorker, 700)
 	must(t, workers.Ack(t.Context(), first))
 	awaitLag(t, b, bus.GroupWorker, 0)
-	awaitLag(t, b, bus.GroupIntake, 700)
+	awaitLag(t, b, bus.GroupSink, 700)
 
-	second := take(t, join(t, b, b.Topics().Responses(), bus.GroupIntake), len(sent))
+	second := take(t, join(t, b, b.Topics().Responses(), bus.GroupSink), len(sent))
 	sameTexts(t, texts(first), sent)
 	for i, a := range first {
 		if z := second[i]; a.ID() != z.ID() || !a.Time.Equal(z.Time) || z.Topic != b.Topics().Responses() {
@@ -158,11 +158,11 @@ func restartKeepsTheBacklog(t *testing.T, broker Broker) {
 	must(t, b.Close())
 	survivor := connect(t, broker)
 	var relayed atomic.Int64
-	consumeGroup(t, bus.GroupIntake, bus.Consumer{Bus: survivor, Handle: func(ctx context.Context, batch []bus.Delivery) ([]bus.Message, error) {
+	consumeGroup(t, bus.GroupSink, bus.Consumer{Bus: survivor, Handle: func(ctx context.Context, batch []bus.Delivery) ([]bus.Message, error) {
 		relayed.Add(int64(len(batch)))
 		return forward(survivor)(ctx, batch)
 	}})
-	awaitLag(t, survivor, bus.GroupIntake, 0)
+	awaitLag(t, survivor, bus.GroupSink, 0)
 	broker.Restart()
 
 	b = connect(t, broker)
@@ -173,7 +173,7 @@ func restartKeepsTheBacklog(t *testing.T, broker Broker) {
 		t.Error("a message's ID changed with the restart")
 	}
 	submit(t, b, "after the restart")
-	awaitLag(t, b, bus.GroupIntake, 0)
+	awaitLag(t, b, bus.GroupSink, 0)
 	if relayed.Load() <= int64(len(sent)) {
 		t.Error("the consumer that ran through the restart got nothing after it")
 	}
@@ -192,10 +192,10 @@ func largeMessages(t *testing.T, broker Broker) {
 	}
 	submit(t, b, sent...)
 
-	closing, intake := joinWorkers(t, b), join(t, b, b.Topics().Responses(), bus.GroupIntake)
+	closing, sink := joinWorkers(t, b), join(t, b, b.Topics().Responses(), bus.GroupSink)
 	take(t, closing, 2)
 	must(t, closing.Close())
-	for _, subscription := range []bus.Subscription{intake, joinWorkers(t, b)} {
+	for _, subscription := range []bus.Subscription{sink, joinWorkers(t, b)} {
 		var got []string
 		for len(got) < len(sent) {
 			batch, err := subscription.Fetch(t.Context(), 100)

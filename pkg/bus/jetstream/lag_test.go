@@ -23,7 +23,7 @@ func TestLagCountsAMessageAsSoonAsItIsConfirmed(t *testing.T) {
 		if err := b.Publish(t.Context(), bus.Message{Topic: topic, Data: []byte("{}")}); err != nil {
 			t.Fatal(err)
 		}
-		if lag, err := b.Lag(t.Context(), topic, bus.GroupIntake); err != nil || lag != sent {
+		if lag, err := b.Lag(t.Context(), topic, bus.GroupSink); err != nil || lag != sent {
 			t.Fatalf("lag is %d after %d confirmed messages: %v", lag, sent, err)
 		}
 	}

@@ -67,14 +67,14 @@ func TestPartsStayUntilEveryGroupHasFinished(t *testing.T) {
 	if finishOne(bus.GroupWorker); partsLeft() != 2 {
 		t.Fatal("a part went while a group still needed it")
 	}
-	finishOne(bus.GroupIntake)
+	finishOne(bus.GroupSink)
 	grace = lead(2)
 	testenv.Eventually(t, "the first part to go", func() bool { return partsLeft() == 1 })
 	if got := finishOne(bus.GroupWorker); len(got.Data) != len(large.Data) {
 		t.Fatalf("the second message is damaged: %s", got.Damage)
 	}
 	check(b.js.DeleteStream(ctx, streamName(topic+partsSuffix)))
-	if got := finishOne(bus.GroupIntake); !strings.Contains(got.Damage, "missing") {
+	if got := finishOne(bus.GroupSink); !strings.Contains(got.Damage, "missing") {
 		t.Errorf("without its parts, a message has the damage %q", got.Damage)
 	}
 }

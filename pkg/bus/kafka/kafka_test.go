@@ -145,7 +145,7 @@ func TestBacklogBoundRefusesUntilEveryGroupHasDrained(t *testing.T) {
 			t.Fatalf("got %v, want a PublishError with ErrFull", err)
 		}
 	}
-	r.finish(r.join(b, r.input, bus.GroupIntake), 10)
+	r.finish(r.join(b, r.input, bus.GroupSink), 10)
 	testenv.Eventually(t, "room for more", func() bool { return b.Publish(t.Context(), r.numbered(10, 1)...) == nil })
 }
 
