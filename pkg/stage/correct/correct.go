@@ -14,6 +14,9 @@ import (
 	"plumbline/pkg/stage/correct/internal/mend"
 )
 
+// NothingLeft stands in for an answer of which nothing true is left.
+const NothingLeft = mend.NothingLeft
+
 // corrector says how a text should change. It leaves the draft as it is, and is called from several goroutines.
 type corrector interface {
 	correct(ctx context.Context, d draft) (correction, error)

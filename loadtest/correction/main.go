@@ -1,0 +1,64 @@
+// Correction measures a pipeline's corrector against people's labels, and the CPU time that correcting adds.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+
+	"plumbline/pkg/model"
+	"plumbline/pkg/pipeline"
+)
+
+type options struct {
+	pipeline string
+	rater    string
+	cases    []string
+	every    int
+}
+
+func main() {
+	var o options
+	flag.StringVar(&o.pipeline, "pipeline", pipeline.Default, "the pipeline to measure, by name or as a YAML file")
+	flag.StringVar(&o.rater, "rater", "cross-encoder/nli-deberta-v3-small", "the NLI model that rates corrected answers, or none")
+	flag.IntVar(&o.every, "every", 1, "take only every n-th row of the labelled files")
+	flag.Func("cases", "a file of behaviour cases; may be repeated", func(path string) error {
+		o.cases = append(o.cases, path)
+		return nil
+	})
+	flag.Usage = func() {
+		fmt.Fprintln(flag.CommandLine.Output(), "Usage: correction [flags] LABELLED-FILE...")
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := run(ctx, os.Stdout, o, flag.Args())
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "correction:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, out io.Writer, o options, files []string) error {
+	if o.every < 1 {
+		return fmt.Errorf("-every is %d: use 1 or more", o.every)
+	}
+	b := bench{options: o, out: out, models: model.NewLibrary(model.Options{})}
+	defer b.models.Close()
+	fmt.Fprintln(out, "In percent, with 95% bootstrap intervals by source.")
+	for _, path := range o.cases {
+		if err := b.behaviour(ctx, path); err != nil {
+			return err
+		}
+	}
+	for _, path := range files {
+		if err := b.labelled(ctx, path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
