@@ -62,7 +62,7 @@ func TestEventKeepsItsIDOrGetsTheDeliverys(t *testing.T) {
 }
 
 func TestForeignMessagesAreRefused(t *testing.T) {
-	for _, data := range []string{"", "{", "{}", "null", "[]"} {
+	for _, data := range []string{"", "{", "{}", "null", "[]", `{"id": "r-1", "plumbline_large": {}}`} {
 		delivery := bus.Delivery{Data: []byte(data)}
 		_, event := delivery.Event()
 		_, rec := delivery.Record()

@@ -46,10 +46,6 @@ type setting struct {
 	set             func(string) error
 }
 
-func (s setting) variable() string {
-	return "PLUMBLINE_" + strings.ToUpper(strings.ReplaceAll(s.flag, "-", "_"))
-}
-
 func (c *config) settings() []setting {
 	in := &c.Intake
 	return []setting{
@@ -123,13 +119,13 @@ func addConfigFlags(cmd *cobra.Command, names ...string) {
 func loadConfig(cmd *cobra.Command) (config, error) {
 	var c config
 	settings := c.settings()
-	path, _ := givenValue(cmd, setting{flag: "config"})
+	path, _ := givenValue(cmd, "config")
 	file, err := readConfigFile(path, settings)
 	if err != nil {
 		return c, err
 	}
 	for _, s := range settings {
-		value, source := givenValue(cmd, s)
+		value, source := givenValue(cmd, s.flag)
 		if source == "" {
 			value, source = file.values[s.key].text, file.values[s.key].place
 		}
@@ -148,15 +144,15 @@ func loadConfig(cmd *cobra.Command) (config, error) {
 	return c, nil
 }
 
-// givenValue returns the value of the setting's flag or variable, and the name of the one that gave it.
-func givenValue(cmd *cobra.Command, s setting) (value, source string) {
-	value = os.Getenv(s.variable())
+// givenValue returns the value of a flag or its variable, and the name of the one that gave it.
+func givenValue(cmd *cobra.Command, name string) (value, source string) {
+	value = os.Getenv(variableOf(name))
 	// The root command copies variables into flags, so a flag that equals its variable came from it.
-	if flag := cmd.Flags().Lookup(s.flag); flag != nil && flag.Changed && flag.Value.String() != value {
-		return flag.Value.String(), "--" + s.flag
+	if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && flag.Value.String() != value {
+		return flag.Value.String(), "--" + name
 	}
 	if value != "" {
-		return value, s.variable()
+		return value, variableOf(name)
 	}
 	return "", ""
 }

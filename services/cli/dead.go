@@ -56,6 +56,7 @@ func newDeadListCommand() *cobra.Command {
 	}
 	selection.addFlags(cmd)
 	selection.addFilters(cmd)
+	withoutVariables(cmd)
 	cmd.Flags().Var(&format, "format", formatUsage)
 	addStoreFlags(cmd)
 	return cmd
@@ -89,6 +90,7 @@ func newDeadShowCommand() *cobra.Command {
 	}
 	selection.addFlags(cmd)
 	cmd.Flags().BoolVar(&raw, "raw", false, "write only the message: byte for byte, unless to a terminal")
+	withoutVariables(cmd)
 	cmd.Flags().Var(&format, "format", formatUsage)
 	addStoreFlags(cmd)
 	return cmd

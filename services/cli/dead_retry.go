@@ -57,6 +57,7 @@ again is named with its reason, and the exit status is then 1.`,
 	cmd.Flags().BoolVar(&r.all, "all", false, "retry all of them")
 	cmd.Flags().BoolVar(&r.dryRun, "dry-run", false, "say what would be sent and what cannot be, and send nothing")
 	cmd.Flags().StringVar(&r.payloadFile, "payload", "", "`FILE` that holds the mended message of one letter, or - for standard input")
+	withoutVariables(cmd)
 	addStoreFlags(cmd, "bus", "topic-prefix", "mapping")
 	return cmd
 }

@@ -31,6 +31,8 @@ func addFailures(batch *store.Batch) {
 
 func TestDead(t *testing.T) {
 	f := newStoreFolder(t, addFailures)
+	t.Setenv("PLUMBLINE_TO", "http://gateway.invalid") // These are meant for other commands.
+	t.Setenv("PLUMBLINE_STAGE", "detect")
 	t.Run("list and show", func(t *testing.T) { testDeadListAndShow(storeFolder{f.Store, t, f.data}) })
 	t.Run("retry while up is stopped", func(t *testing.T) { testDeadRetry(storeFolder{f.Store, t, f.data}) })
 }

@@ -56,6 +56,7 @@ the run has not checked, or has failed on. A run holds one revision of one pipel
 	flags.StringVar(&r.filter.Model, "model", "", "only the answers of the model with this `NAME`")
 	flags.StringVar((*string)(&r.filter.Verdict), "verdict", "", "only the events with this live `VERDICT`")
 	flags.StringToStringVar(&r.filter.Tags, "tag", nil, "only the events with this tag, as `NAME=VALUE`; may be repeated")
+	withoutVariables(cmd)
 	addStoreFlags(cmd, "pipeline")
 	return cmd
 }

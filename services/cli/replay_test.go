@@ -80,6 +80,7 @@ func TestReplayGoesOnWhereItStoppedAndLeavesLiveFiguresAlone(t *testing.T) {
 			}, func(*record.Result) {})
 		}
 	})
+	t.Setenv("PLUMBLINE_TO", "http://gateway.invalid") // It is meant for send.
 	before, err := f.Stats(t.Context(), nil)
 	f.must(err)
 

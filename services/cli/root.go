@@ -72,7 +72,7 @@ func newRootCommand(started *bool) *cobra.Command {
 		Long: `Plumbline checks every answer of a RAG system against the passages that it was given,
 marks what they do not support, corrects it, and stores the result in ClickHouse.
 
-Every flag can also be set by a variable: PLUMBLINE_LOG_LEVEL for --log-level, and so on.`,
+A setting's flag can also be given as a variable: PLUMBLINE_LOG_LEVEL for --log-level, and so on.`,
 		Example: `  plumbline up --demo
   plumbline check examples/answers.jsonl`,
 		SilenceErrors: true,
@@ -95,9 +95,9 @@ Every flag can also be set by a variable: PLUMBLINE_LOG_LEVEL for --log-level, a
 // variable. The flag then counts as changed, so a source of lower rank sets only those that do not.
 func applyEnvironment(flags *pflag.FlagSet) (err error) {
 	flags.VisitAll(func(flag *pflag.Flag) {
-		variable := "PLUMBLINE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		variable := variableOf(flag.Name)
 		value := os.Getenv(variable)
-		if err != nil || flag.Changed || value == "" || flag.Name == "help" {
+		if err != nil || flag.Changed || value == "" || flag.Name == "help" || flag.Annotations[noVariable] != nil {
 			return
 		}
 		if err = flags.Set(flag.Name, value); err != nil {
@@ -105,6 +105,18 @@ func applyEnvironment(flags *pflag.FlagSet) (err error) {
 		}
 	})
 	return err
+}
+
+func variableOf(flag string) string {
+	return "PLUMBLINE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}
+
+const noVariable = "no variable"
+
+// withoutVariables keeps the flags that the command has so far to the command line. It is for those that choose
+// what a command acts on: PLUMBLINE_TO is meant for send and PLUMBLINE_STAGE for a worker, not as filters.
+func withoutVariables(cmd *cobra.Command) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) { flag.Annotations = map[string][]string{noVariable: {}} })
 }
 
 // logLevel is a flag's value. The logger follows it when it is set later.

@@ -13,6 +13,7 @@ import (
 	"plumbline/internal/testenv"
 	"plumbline/pkg/bus"
 	"plumbline/pkg/bus/jetstream"
+	"plumbline/pkg/pipeline"
 	"plumbline/services/gateway"
 )
 
@@ -36,7 +37,7 @@ func newSendTarget(t *testing.T, options jetstream.Options) sendTarget {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = b.Close() })
-	s := sendTarget{t: t, bus: b, gateway: gateway.New(gateway.Settings{Bus: b})}
+	s := sendTarget{t: t, bus: b, gateway: gateway.New(gateway.Settings{Bus: b, Live: &pipeline.Pipeline{}})}
 	s.urls = map[string]string{"gateway": s.serve(s.gateway.ServeHTTP), "bus": server.URL()}
 	return s
 }

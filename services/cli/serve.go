@@ -54,7 +54,7 @@ func newServiceCommand(service services, summary, address string) *cobra.Command
 				return err
 			}
 			// One file serves every service, so its address is the gateway's alone.
-			if given, _ := givenValue(cmd, setting{flag: "listen"}); given == "" && (service != gatewayService || s.Listen == address) {
+			if given, _ := givenValue(cmd, "listen"); given == "" && (service != gatewayService || s.Listen == address) {
 				s.Listen, s.anyPort = address, true
 			}
 			s.stages = stages
