@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -48,16 +47,4 @@ func (s *Store) DeadLetters(ctx context.Context, filter DeadFilter, visit func(r
 			return l, err
 		},
 	}.run(ctx, s, visit)
-}
-
-// DeadLetter returns a live event's dead letter. If it has none, the error matches ErrNotFound.
-func (s *Store) DeadLetter(ctx context.Context, tenant, id string) (letter record.DeadLetter, err error) {
-	err = s.DeadLetters(ctx, DeadFilter{Tenant: &tenant, ID: id, Role: record.RoleLive, Limit: 1}, func(found record.DeadLetter) error {
-		letter = found
-		return nil
-	})
-	if err == nil && (id == "" || letter.ID != id) {
-		return record.DeadLetter{}, fmt.Errorf("%w: no dead letter has this id", ErrNotFound)
-	}
-	return letter, err
 }

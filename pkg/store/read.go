@@ -83,22 +83,33 @@ func decodeStored(resultJSON, eventJSON []byte) (*Stored, error) {
 	return stored, nil
 }
 
-// Export calls visit on each result that the filter selects, in no set order, and stops at its
-// first error. Memory does not grow with the number of results.
+const storedColumns = "result_json, event_json"
+
+func scanStored(rows driver.Rows) (*Stored, error) {
+	var resultJSON, eventJSON []byte
+	if err := rows.Scan(&resultJSON, &eventJSON); err != nil {
+		return nil, err
+	}
+	return decodeStored(resultJSON, eventJSON)
+}
+
+// Results calls visit on each result that the filter selects, the last stored first, and stops at its first
+// error. Visit may take its time, and may write to the store. Memory does not grow with the number of results.
+func (s *Store) Results(ctx context.Context, filter Filter, visit func(*Stored) error) error {
+	return walk[*Stored]{where: filter.where(), limit: filter.Limit, columns: storedColumns, scan: scanStored}.run(ctx, s, visit)
+}
+
+// Export is a quicker Results, in no set order. It is one query, which stays open while visit runs.
 func (s *Store) Export(ctx context.Context, filter Filter, visit func(*Stored) error) error {
 	where := filter.where()
-	query := "SELECT result_json, event_json FROM standing WHERE " + where.String()
+	query := "SELECT " + storedColumns + " FROM standing WHERE " + where.String()
 	if filter.Limit > 0 {
 		query += fmt.Sprint(" LIMIT ", filter.Limit)
 	}
 	// Sorting, or more threads, would hold a block of every part in memory.
 	query += " SETTINGS max_threads = 1, max_block_size = 512"
 	return s.each(ctx, query, where.arguments, func(rows driver.Rows) error {
-		var resultJSON, eventJSON []byte
-		if err := rows.Scan(&resultJSON, &eventJSON); err != nil {
-			return err
-		}
-		stored, err := decodeStored(resultJSON, eventJSON)
+		stored, err := scanStored(rows)
 		if err != nil {
 			return err
 		}

@@ -47,12 +47,32 @@ func TestDeadLetters(t *testing.T) {
 			t.Errorf("%+v selected %q, want %q", c.filter, got, c.want)
 		}
 	}
-	if got, err := s.DeadLetter(t.Context(), "", "a"); err != nil || !reflect.DeepEqual(got, letters[0]) {
-		t.Errorf("by id: %+v, %v", got, err)
+	var found []record.DeadLetter
+	must(t, s.DeadLetters(t.Context(), store.DeadFilter{ID: "a"}, func(letter record.DeadLetter) error {
+		found = append(found, letter)
+		return nil
+	}))
+	if !reflect.DeepEqual(found, letters[:1]) {
+		t.Errorf("by id: %+v", found)
 	}
-	for _, id := range []string{"b", "mended", ""} {
-		if _, err := s.DeadLetter(t.Context(), "", id); !errors.Is(err, store.ErrNotFound) {
-			t.Errorf("%q: %v", id, err)
+}
+
+func TestResultsComeNewestFirstAndMayBeSupersededMeanwhile(t *testing.T) {
+	t.Parallel()
+	s := teststore.New(t)
+	for i, rec := range []*record.Record{finished("old", failed), finished("fine"), finished("new", failed)} {
+		s.SetClock(func() time.Time { return time.Now().Add(time.Duration(i) * time.Minute) })
+		write(t, s, rec)
+	}
+	for _, want := range []string{"new old", ""} {
+		var got []string
+		must(t, s.Results(t.Context(), store.Filter{Failed: true}, func(stored *store.Stored) error {
+			got = append(got, stored.Event.ID)
+			write(t, s, finished(stored.ID))
+			return nil
+		}))
+		if strings.Join(got, " ") != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

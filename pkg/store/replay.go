@@ -12,15 +12,11 @@ import (
 	"plumbline/pkg/record"
 )
 
-// Events calls visit on the event of each result that the filter selects, the last stored first,
-// and stops at its first error. An event has the time of its result. Visit may take its time, and
-// may write to the store. Memory does not grow with the number of events.
-func (s *Store) Events(ctx context.Context, filter Filter, visit func(record.Event) error) error {
-	return eventWalk(filter).run(ctx, s, visit)
-}
-
-func eventWalk(filter Filter) walk[record.Event] {
-	return walk[record.Event]{
+// Unreplayed calls visit on the event of each live result that the filter selects and that the replay named
+// run has not yet checked, or has failed on. An event has the time of its result. Otherwise it works like Results.
+func (s *Store) Unreplayed(ctx context.Context, run string, filter Filter, visit func(record.Event) error) error {
+	filter.Role = record.RoleLive
+	events := walk[record.Event]{
 		where: filter.where(), limit: filter.Limit, columns: "event_json",
 		scan: func(rows driver.Rows) (event record.Event, err error) {
 			var text []byte
@@ -30,13 +26,6 @@ func eventWalk(filter Filter) walk[record.Event] {
 			return event, err
 		},
 	}
-}
-
-// Unreplayed is Events for the live results that the replay named run has not yet checked, or
-// whose check gave an error or a dead letter.
-func (s *Store) Unreplayed(ctx context.Context, run string, filter Filter, visit func(record.Event) error) error {
-	filter.Role = record.RoleLive
-	events := eventWalk(filter)
 	events.keep = func(ctx context.Context, places []place) (kept []place, err error) {
 		keys := make([]uuid.UUID, len(places))
 		for i, p := range places {
@@ -70,6 +59,9 @@ func (s *Store) CountUnreplayed(ctx context.Context, run string, filter Filter) 
 // VerdictPair is one event's verdicts. Replay is empty if the replay has no result for it.
 type VerdictPair struct{ Live, Replay record.Verdict }
 
+// joinBytes is how much of a run ClickHouse holds in memory to pair it with the live results. The rest waits on its disk.
+const joinBytes = 64 << 20
+
 // ReplayVerdicts counts the live results that the filter selects, whatever its Limit, by their
 // verdict and that of the replay named run.
 func (s *Store) ReplayVerdicts(ctx context.Context, run string, filter Filter) (map[VerdictPair]uint64, error) {
@@ -79,7 +71,8 @@ func (s *Store) ReplayVerdicts(ctx context.Context, run string, filter Filter) (
 		FROM (SELECT sipHash128(tuple(toString(tenant), length(id), id)) AS event, verdict FROM standing WHERE %s) AS live
 		LEFT JOIN (SELECT sipHash128(tuple(toString(tenant), length(id), id)) AS event, verdict FROM standing
 			WHERE kind = 'result' AND role = 'replay' AND pipeline = %s) AS replay USING event
-		GROUP BY ALL SETTINGS join_use_nulls = 0`, where, where.value("String", run))
+		GROUP BY ALL SETTINGS join_use_nulls = 0, join_algorithm = 'grace_hash', max_bytes_in_join = %d`,
+		where, where.value("String", run), joinBytes)
 	pairs := map[VerdictPair]uint64{}
 	err := s.each(ctx, query, where.arguments, func(rows driver.Rows) error {
 		var pair VerdictPair

@@ -74,7 +74,7 @@ var errEnough = errors.New("the limit is reached")
 func (s deadSelection) failedResults(ctx context.Context, st *store.Store, visit func(record.DeadLetter) error) error {
 	filter := store.Filter{Failed: true, Tenant: s.tenant.name, ID: s.id, From: s.times.from.Time, To: s.times.to.Time}
 	var visited uint64
-	err := st.Export(ctx, filter, func(stored *store.Stored) (err error) {
+	err := st.Results(ctx, filter, func(stored *store.Stored) (err error) {
 		letter := record.DeadLetter{
 			ID: stored.ID, Tenant: stored.Tenant, Time: stored.Time, Role: stored.Role, Pipeline: stored.Pipeline,
 		}
