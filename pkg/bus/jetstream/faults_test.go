@@ -72,17 +72,12 @@ func TestClusterSurvivesTheLossOfALeader(t *testing.T) {
 	must(t, b.Declare(t.Context(), b.Topics().Stage("new", "detect"), bus.GroupWorker))
 }
 
-// A limit on the size of this process's files makes the server's writes fail as on a full disk.
-func TestFullDiskLosesNothingConfirmed(t *testing.T) {
-	s := testnats.Start(t, &server.Options{JetStream: true})
-	b, err := jetstream.Open(t.Context(), s.URL(), jetstream.Options{})
-	must(t, err)
-	t.Cleanup(func() { _ = b.Close() })
-
+// fillDisk publishes until a write fails, and then makes room. A limit on the size of this process's
+// files makes the server's writes fail as on a full disk.
+func fillDisk(t *testing.T, b bus.Bus) (confirmed int) {
 	var before unix.Rlimit
 	must(t, unix.Getrlimit(unix.RLIMIT_FSIZE, &before))
 	must(t, unix.Setrlimit(unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 3 << 20, Max: before.Max}))
-	confirmed := 0
 	for ; confirmed < 100; confirmed++ {
 		ctx, cancel := context.WithTimeout(t.Context(), 3*time.Second)
 		err := b.Publish(ctx, noisy(b, confirmed, 200_000))
@@ -94,8 +89,39 @@ func TestFullDiskLosesNothingConfirmed(t *testing.T) {
 	if confirmed == 0 || confirmed == 100 {
 		t.Fatalf("%d messages were confirmed, where 15 fit", confirmed)
 	}
+	return confirmed
+}
+
+func TestFullDiskLosesNothingConfirmed(t *testing.T) {
+	s := testnats.Start(t, &server.Options{JetStream: true})
+	b, err := jetstream.Open(t.Context(), s.URL(), jetstream.Options{})
+	must(t, err)
+	t.Cleanup(func() { _ = b.Close() })
+	confirmed := fillDisk(t, b)
 	s.Stop()
 	s.Resume()
 	testenv.Eventually(t, "room for more", func() bool { return b.Publish(t.Context(), noisy(b, confirmed, 10)) == nil })
 	collect(t, b)(confirmed + 1)
+}
+
+func TestEmbeddedServerGoesOnByItselfAfterAFullDisk(t *testing.T) {
+	s, err := jetstream.StartServer(t.Context(), jetstream.ServerOptions{Dir: t.TempDir(), Listen: "127.0.0.1:0", Log: slog.New(slog.DiscardHandler)})
+	must(t, err)
+	t.Cleanup(s.Close)
+	inside, err := s.Open(t.Context(), jetstream.Options{})
+	must(t, err)
+	t.Cleanup(func() { _ = inside.Close() })
+	outside, err := jetstream.Open(t.Context(), s.URL(), jetstream.Options{})
+	must(t, err)
+	t.Cleanup(func() { _ = outside.Close() })
+
+	confirmed := fillDisk(t, inside)
+	for i, b := range []bus.Bus{inside, outside} {
+		testenv.Eventually(t, "room for more", func() bool {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			return b.Publish(ctx, noisy(b, confirmed+i, 10)) == nil
+		})
+	}
+	collect(t, inside)(confirmed + 2)
 }

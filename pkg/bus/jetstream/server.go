@@ -1,6 +1,7 @@
 package jetstream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,11 +9,12 @@ import (
 	"net"
 	"os"
 	"strconv"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
-	"golang.org/x/sys/unix"
 )
 
 // maxPayload is just under the 32 MiB that JetStream's file store takes for one message, so that
@@ -30,10 +32,17 @@ type ServerOptions struct {
 	Log *slog.Logger
 }
 
-// Server is a NATS server with JetStream inside this process.
+// Server is a NATS server with JetStream inside this process. After a full disk it takes up its
+// work by itself, once there is room.
 type Server struct {
-	nats *server.Server
-	dir  string
+	// nats is replaced at each restart.
+	nats     atomic.Pointer[server.Server]
+	settings *server.Options
+	log      *slog.Logger
+	url      string
+
+	stopMending context.CancelFunc
+	mending     sync.WaitGroup
 }
 
 // StartServer returns once the server has recovered its streams and takes connections.
@@ -45,18 +54,26 @@ func StartServer(ctx context.Context, options ServerOptions) (*Server, error) {
 	if err := os.MkdirAll(options.Dir, 0o700); err != nil {
 		return nil, fmt.Errorf("create the bus's folder: %w", err)
 	}
-	embedded, err := server.NewServer(settings)
+	s := &Server{settings: settings, log: cmp.Or(options.Log, slog.Default())}
+	if err := s.start(ctx); err != nil {
+		return nil, err
+	}
+	if address, ok := s.nats.Load().Addr().(*net.TCPAddr); ok {
+		s.url, settings.Port = "nats://"+address.String(), address.Port
+	}
+	ctx, s.stopMending = context.WithCancel(context.WithoutCancel(ctx))
+	s.mending.Go(func() { s.keepMending(ctx) })
+	return s, nil
+}
+
+func (s *Server) start(ctx context.Context) error {
+	embedded, err := server.NewServer(s.settings.Clone())
 	if err != nil {
-		return nil, fmt.Errorf("configure the embedded NATS server: %w", err)
+		return fmt.Errorf("configure the embedded NATS server: %w", err)
 	}
-	if options.Log == nil {
-		options.Log = slog.Default()
-	}
-	log := &serverLog{log: options.Log, fatal: make(chan error, 1)}
+	log := &serverLog{log: s.log, fatal: make(chan error, 1)}
 	embedded.SetLogger(log, false, false)
 	embedded.Start()
-
-	s := &Server{nats: embedded, dir: options.Dir}
 	for !embedded.ReadyForConnections(50 * time.Millisecond) {
 		select {
 		case err = <-log.fatal:
@@ -65,10 +82,16 @@ func StartServer(ctx context.Context, options ServerOptions) (*Server, error) {
 		default:
 			continue
 		}
-		s.Close()
-		return nil, fmt.Errorf("start the embedded NATS server: %w", err)
+		shutDown(embedded)
+		return fmt.Errorf("start the embedded NATS server: %w", err)
 	}
-	return s, nil
+	s.nats.Store(embedded)
+	return nil
+}
+
+func shutDown(embedded *server.Server) {
+	embedded.Shutdown()
+	embedded.WaitForShutdown()
 }
 
 func (o ServerOptions) settings() (*server.Options, error) {
@@ -105,25 +128,19 @@ func (o ServerOptions) settings() (*server.Options, error) {
 }
 
 // URL is where other processes connect. It is empty if the server does not listen.
-func (s *Server) URL() string {
-	if s.nats.Addr() == nil {
-		return ""
-	}
-	return "nats://" + s.nats.Addr().String()
-}
+func (s *Server) URL() string { return s.url }
 
 // Open connects from within this process. Unless options say otherwise, a new responses topic
 // may fill at most half of the free disk.
 func (s *Server) Open(ctx context.Context, options Options) (*Bus, error) {
 	if options.InputBytes == 0 {
-		var disk unix.Statfs_t
-		if err := unix.Statfs(s.dir, &disk); err != nil {
-			return nil, fmt.Errorf("measure the free disk: %w", err)
+		free, err := s.freeBytes()
+		if err != nil {
+			return nil, err
 		}
-		free := int64(disk.Bavail) * int64(disk.Bsize) //nolint:unconvert // The types differ by platform.
 		options.InputBytes = max(minTopicBytes, min(defaultInputBytes, free/2))
 	}
-	options.Connect = []nats.Option{nats.InProcessServer(s.nats)}
+	options.Connect = []nats.Option{nats.InProcessServer(latest{&s.nats})}
 	b, err := Open(ctx, "", options)
 	if err == nil {
 		b.embedded = true
@@ -131,10 +148,18 @@ func (s *Server) Open(ctx context.Context, options Options) (*Bus, error) {
 	return b, err
 }
 
+// latest connects to whichever server runs, so that a connection comes back after a restart.
+type latest struct {
+	*atomic.Pointer[server.Server]
+}
+
+func (l latest) InProcessConn() (net.Conn, error) { return l.Load().InProcessConn() }
+
 // Close writes the server's state and stops it.
 func (s *Server) Close() {
-	s.nats.Shutdown()
-	s.nats.WaitForShutdown()
+	s.stopMending()
+	s.mending.Wait()
+	shutDown(s.nats.Load())
 }
 
 // serverLog passes on the server's errors, and keeps the first that stops it.
