@@ -79,7 +79,7 @@ linters:
           deny:
             - { pkg: plumbline/, desc: schemas/ imports nothing else of ours }
         product:
-          files: ["!$test", "!${base-path}/internal/testenv/**"]
+          files: ["!$test", "!${base-path}/internal/testenv/**", "!${base-path}/loadtest/faults/**"]
           deny:
             - { pkg: plumbline/internal/testenv, desc: it is for tests only }
 

@@ -2,14 +2,11 @@ package e2e
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"net/http"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -33,17 +30,7 @@ func TestMain(m *testing.M) {
 	testkafka.Main(m)
 }
 
-var build = sync.OnceValues(func() (string, error) {
-	// The test cache sees only the files that the test itself looks at, and not those that the compiler reads.
-	for _, source := range []string{"main.go", "go.mod", "internal", "pkg", "services", "schemas"} {
-		_ = filepath.Walk(filepath.Join("..", source), func(string, fs.FileInfo, error) error { return nil })
-	}
-	path := filepath.Join(binaryDir, "plumbline")
-	if output, err := exec.CommandContext(context.Background(), "go", "build", "-o", path, "..").CombinedOutput(); err != nil {
-		return "", fmt.Errorf("go build: %w\n%s", err, output)
-	}
-	return path, nil
-})
+var build = sync.OnceValues(func() (string, error) { return testenv.Build("..", ".", binaryDir) })
 
 func must(t *testing.T, err error) {
 	t.Helper()

@@ -3,54 +3,26 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"time"
 
+	"plumbline/loadtest/internal/natsnode"
 	"plumbline/pkg/bus"
 	"plumbline/pkg/bus/broker"
 	"plumbline/pkg/bus/jetstream"
 )
 
-// natsDirVariable makes this program a NATS server, so that the broker's CPU can be told from the load test's.
-const natsDirVariable = "LOADTEST_NATS_DIR"
-
-func serveNATS(ctx context.Context, dir string) error {
-	server, err := jetstream.StartServer(ctx, jetstream.ServerOptions{Dir: dir, Listen: "127.0.0.1:0"})
-	if err != nil {
-		return err
-	}
-	defer server.Close()
-	fmt.Println(server.URL())
-	<-ctx.Done()
-	return nil
-}
-
 // busDir is where up keeps its embedded bus.
 func (r *rig) busDir() string { return filepath.Join(r.dir, "bus") }
 
+// startNATS gives the broker a process, so that its CPU can be told from the load test's.
 func (r *rig) startNATS(ctx context.Context) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	command := exec.CommandContext(ctx, self) //nolint:gosec // It is this program.
-	command.Env, command.Stderr = append(os.Environ(), natsDirVariable+"="+r.busDir()), os.Stderr
-	output, err := command.StdoutPipe()
+	server, err := r.launch("broker", natsnode.Node{Dir: r.busDir()}.Command(ctx))
 	if err == nil {
-		err = command.Start()
+		r.busURL = server.NATS
 	}
-	if err != nil {
-		return fmt.Errorf("start NATS: %w", err)
-	}
-	r.stopNATS = func() { _, _ = command.Process.Kill(), command.Wait() } // Its data is thrown away.
-	r.processes = append(r.processes, process{"broker", command.Process.Pid})
-	if _, err := fmt.Fscanln(output, &r.busURL); err != nil {
-		return fmt.Errorf("start NATS: %w", err)
-	}
-	return nil
+	return err
 }
 
 // withBus lends the rig's bus while no service runs. The embedded one is then in this process, as it is in up.

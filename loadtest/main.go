@@ -14,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"plumbline/loadtest/internal/natsnode"
 )
 
 const passthrough = "passthrough"
@@ -30,6 +32,7 @@ type options struct {
 }
 
 func main() {
+	natsnode.ServeIfChild()
 	var o options
 	flag.StringVar(&o.binary, "binary", "./plumbline", "the program to measure")
 	flag.StringVar(&o.pipeline, "pipeline", "fast", "the pipeline to measure beside passthrough")
@@ -67,9 +70,6 @@ func (o *options) parseBacklogs(list string) error {
 }
 
 func run(ctx context.Context, o options) error {
-	if dir := os.Getenv(natsDirVariable); dir != "" {
-		return serveNATS(ctx, dir)
-	}
 	if o.events < 1 || o.window < 1 || o.rate < 0 || flag.NArg() > 0 {
 		return errors.New("-events and -window must be at least 1 and -rate at least 0, and there are no arguments; see -help")
 	}

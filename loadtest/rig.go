@@ -26,10 +26,9 @@ type rig struct {
 	topics bus.Topics
 	// busURL is empty where the bus is the one inside up.
 	busURL string
-	// processes are those whose use is counted, and children those of them that run Plumbline.
+	// processes are those whose use is counted, and children those of them that the rig started.
 	processes []process
 	children  []*launch.Up
-	stopNATS  func()
 
 	// These are set by start. The flags lead "plumbline sql" to the store.
 	gateway    *launch.Up
@@ -43,7 +42,7 @@ func newRig(ctx context.Context, o options) (*rig, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &rig{options: o, dir: dir, busURL: o.bus, topics: bus.Topics{Prefix: "load-" + record.NewID()[:8]}, stopNATS: func() {}}
+	r := &rig{options: o, dir: dir, busURL: o.bus, topics: bus.Topics{Prefix: "load-" + record.NewID()[:8]}}
 	if o.brokerPID != 0 {
 		r.processes = append(r.processes, process{"broker", o.brokerPID})
 	}
@@ -63,7 +62,6 @@ func (r *rig) close() {
 	for _, child := range slices.Backward(r.children) {
 		child.Stop(os.Kill)
 	}
-	r.stopNATS()
 	os.RemoveAll(r.dir)
 }
 

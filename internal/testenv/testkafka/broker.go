@@ -115,8 +115,7 @@ func (b *Broker) Resume(ctx context.Context) error {
 	}()
 	if err := b.awaitReady(ctx); err != nil {
 		b.Kill()
-		said, _ := os.ReadFile(log.Name())
-		return fmt.Errorf("start Kafka: %w\n%s", err, bytes.TrimSpace(said[max(0, len(said)-4000):]))
+		return fmt.Errorf("start Kafka: %w\n%s", err, b.Output())
 	}
 	return nil
 }
@@ -152,6 +151,15 @@ func (b *Broker) answers(ctx context.Context) bool {
 
 // PID is that of the latest process.
 func (b *Broker) PID() int { return b.process.Process.Pid }
+
+// Output is the end of the latest process's log.
+func (b *Broker) Output() string {
+	said, _ := os.ReadFile(b.path("kafka.log"))
+	return string(bytes.TrimSpace(said[max(0, len(said)-4000):]))
+}
+
+// Exited is closed when the latest process has ended.
+func (b *Broker) Exited() <-chan struct{} { return b.exited }
 
 // Stop ends the broker in good order, and waits until it has gone.
 func (b *Broker) Stop() { b.signal(syscall.SIGTERM) }
