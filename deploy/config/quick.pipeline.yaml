@@ -1,0 +1,7 @@
+# Detection without correction, asking the model about fewer claims. docs/detection.md gives the cost and the accuracy.
+name: quick
+stages:
+  - stage: sentencize
+  - stage: detect
+    fuse: true
+    doubt: 0.25

@@ -1,0 +1,46 @@
+# The HTTP API. It asks for no password, so the Service stays inside the cluster.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: plumbline-gateway
+spec:
+  replicas: 2
+  selector:
+    matchLabels: {app.kubernetes.io/component: gateway}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/component: gateway}
+    spec:
+      containers:
+        - name: plumbline
+          args: [serve, gateway]
+          # Room for two budgets of 256 MB, and for the model that POST /v1/check loads.
+          env:
+            - {name: GOMEMLIMIT, value: 1GiB}
+          resources:
+            requests: {cpu: 500m, memory: 256Mi}
+            limits: {memory: 2Gi}
+          # Requests still come until every node has heard that this pod is leaving.
+          lifecycle:
+            preStop:
+              sleep: {seconds: 5}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: plumbline-gateway
+spec:
+  maxUnavailable: 1
+  # No pod is ready while the bus is away, and that must not hold up a drain.
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {app.kubernetes.io/component: gateway}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: plumbline
+spec:
+  selector: {app.kubernetes.io/component: gateway}
+  ports:
+    - {name: http, port: 8480, targetPort: http}
