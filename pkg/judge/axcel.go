@@ -37,12 +37,15 @@ var (
 
 	sentenceNumber = regexp.MustCompile(`^[^\pL]*(?:S|Sentence )(\d{1,9})\b`)
 	verification   = regexp.MustCompile(`(?i)verification[*_]*:[*_]*`)
+	ratingLabel    = regexp.MustCompile(`(?i)rating[*_]*:`)
+	lowRating      = regexp.MustCompile(`(?i)rating[*_]*:[\s*_]*[0-3]\b`)
 	afterReason    = regexp.MustCompile(`(?i)rating[*_]*:[^:]*$`)
 	// rating matches the end of a line. The first group, the rating with the two words before it, tells whether it is quoted.
 	rating = regexp.MustCompile(`(?i)((?:[\pL\pN]+[^\pL\pN]+){0,2}rating[*_]*:[\s*_]*(-?\d+(?:\.\d+)?))[*_]*(?:\s*(?:/|out of)\s*5)?[*_]*(?:\s*\([^()]*\))?[\s*_.|]*$`)
 )
 
 // parseAXCEL also takes a fact that is spread over several lines. Every fact that is verified must get its rating.
+// A rating that belongs to no fact, as in a closing summary, can fail a sentence but never pass one.
 func parseAXCEL(reply string, h *hearing) error {
 	unrated := errors.New("has a fact with no rating of its own")
 	number, reason, open := 0, "", false
@@ -61,7 +64,12 @@ func parseAXCEL(reply string, h *hearing) error {
 			reason, open = line[verified[1]:], true
 		}
 		rated := rating.FindStringSubmatch(line)
-		if rated == nil || !open && numbered == nil {
+		switch {
+		case rated == nil:
+			garbled := numbered != nil && ratingLabel.MatchString(line) || lowRating.MatchString(line)
+			open = open || garbled && !h.echo.Holds(line)
+			continue
+		case !open && numbered == nil && (rated[2] == "4" || rated[2] == "5" || h.echo.Holds(line)):
 			continue
 		}
 		if err := h.rate(number, line, rated, reason); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -35,9 +36,13 @@ var factsLabels = map[string]Finding{
 	"contradictory": {Label: record.LabelContradicted},
 }
 
+// falseLabel finds a ruling against a sentence, even in an object that is malformed or unfinished.
+var falseLabel = regexp.MustCompile(`(?i)["']label["']\s*:\s*["']?(unsupported|contradictory)`)
+
 func parseFACTS(reply string, h *hearing) error {
+	unread := reply
 	for object := range llm.Objects(reply, "label") {
-		if h.quotes(object) {
+		if unread = strings.Replace(unread, object, "", 1); h.quotes(object) {
 			h.quoted = true
 			continue
 		}
@@ -59,6 +64,9 @@ func parseFACTS(reply string, h *hearing) error {
 		if err != nil {
 			return err
 		}
+	}
+	if falseLabel.MatchString(unread) { // Another ruling may have passed the same sentence.
+		return errors.New("finds fault with a sentence in JSON that is not valid")
 	}
 	return nil
 }

@@ -31,7 +31,7 @@ const (
 const choices = "hhem, minicheck, minicheck-7b, nli, axcel, facts or rouge"
 
 // method changes whenever the same model's replies could give other findings.
-const method = 1
+const method = 2
 
 // Settings chooses a judge. Only Judge is always required.
 type Settings struct {
