@@ -50,6 +50,9 @@ func TestTableReadsFilesAsTheyAreSaved(t *testing.T) {
 			t.Errorf("%s: got %q, %v, %v", name, got, faults, err)
 		}
 	}
+	if got, _, err := tableCells("PK,claim\n1,a\n"); err != nil || len(got) != 2 {
+		t.Errorf("a header that starts as a zip file does: got %q, %v", got, err)
+	}
 }
 
 func TestTableNamesWhatItCannotRead(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 
 const (
 	gzipMagic = "\x1f\x8b"
-	xlsxMagic = "PK"
+	xlsxMagic = "PK\x03\x04"
 	xlsMagic  = "\xd0\xcf"
 )
 
@@ -21,6 +21,9 @@ const (
 func openText(source io.Reader, maxBytes int64) (*bufio.Reader, error) {
 	raw := bufio.NewReader(source)
 	magic, err := raw.Peek(len(gzipMagic))
+	if string(magic) == xlsxMagic[:2] { // A table's first column may be called PK.
+		magic, err = raw.Peek(len(xlsxMagic))
+	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
