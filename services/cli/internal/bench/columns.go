@@ -88,15 +88,15 @@ func (r *run) stamps(d *dataset.Dataset) []string {
 	return stamps
 }
 
-func (r *run) manifest(d *dataset.Dataset) output.Manifest {
-	m := output.Manifest{Input: d.Digest}
+func (r *run) manifest() output.Manifest {
+	var m output.Manifest
 	for i, s := range r.steps {
 		switch s.role {
 		case corrects:
 			m.Corrector, m.Original = s.name, cmp.Or(m.Original, s.text)
 		case judges, compares:
 			m.Metrics = append(m.Metrics, output.Metric{
-				Name: s.name, Similarity: s.role == compares, Reads: r.origin(i, s.text), Revision: s.preferred.Revision,
+				Name: s.name, Similarity: s.role == compares, Reads: r.origin(i, s.text), Against: s.context, Revision: s.preferred.Revision,
 			})
 		case splits:
 		}

@@ -119,7 +119,10 @@ func (s *step) withHostedLLM(p *parameters, stage settings, modelName string) se
 
 // withDevice asks for the precision that a GPU has, so that the scores are the same if the CPU takes over.
 func (s *step) withDevice(p *parameters, stage settings, otherwise string) settings {
-	s.device = p.text("device", "")
+	if s.device = p.text("device", ""); s.device == "mps" { // PyTorch's name for a Mac's GPU.
+		p.warn("device mps cannot be used, so the CPU runs the model")
+		s.device, otherwise = "", "cpu"
+	}
 	if device := cmp.Or(s.device, otherwise); strings.HasPrefix(device, "cuda") && stage["precision"] == nil {
 		stage["device"], stage["precision"] = device, model.FP32
 	} else if s.device != "" {

@@ -89,7 +89,7 @@ pipeline:
 	r.expect("score_summary", `[Rouge\#2,min_score,vote_score,rows,failed_rows]`, "[[1,0.5,0.6666666666666666,3,0]]")
 	r.expect("score_summary", "input_tokens", fmt.Sprintf("[%d]", len(server.Requests())*testllm.InputTokens))
 	r.contains(r.said, `run.yaml:29: AXCEL: the parameter "colour" is unknown`)
-	r.contains(r.table, "Detection, balanced accuracy The vote 100.0", "AXCEL#a 50.0")
+	r.contains(r.table, "Detection, balanced accuracy The vote 100.0", "AXCEL#a 50.0", "LLM tokens")
 	first := server.Requests()[0]
 	r.contains(first.Header.Get("Authorization")+first.Body.Get("[max_tokens,seed,stop]").Raw, `secret-key[77,3,["\n\n#"]]`)
 }
@@ -124,6 +124,9 @@ func TestWithoutAGPUTheCPURunsTheModel(t *testing.T) {
 	r.run("Sentencizer: {input_column: claim}", fmt.Sprintf("HHEM: {model_path: %q, format: pair, device: 'cuda:63', batch_size: 8, claim_column: processed}", tiny))
 	r.contains(r.said, "device cuda:63 cannot be used, so the CPU runs the model")
 	r.expect("corrected", "HHEM.extra_outut.#", "[1,1,2]")
+
+	r.run(identity, fmt.Sprintf("HHEM: {model_path: %q, format: pair, device: mps}", tiny))
+	r.contains(r.said, "device mps cannot be used")
 }
 
 func TestBadRunFilesFailBeforeAnyWork(t *testing.T) {
@@ -132,15 +135,15 @@ func TestBadRunFilesFailBeforeAnyWork(t *testing.T) {
 	for processor, want := range map[string]string{
 		"HHEMM:":                                  `out.yaml:5: unknown processor "HHEMM"`,
 		"Rouge: {claim_column: extracted}":        `out.yaml:5: Rouge needs the column "extracted"`,
-		"Rouge: {variant: rouge9}":                `out.yaml:5: score: variant is "rouge9"`,
+		"Rouge: {variant: rouge9}":                `out.yaml:5: Rouge: variant is "rouge9"`,
 		"Rouge: {model_name: claim}":              `cannot write the column "claim"`,
 		"Rouge: {num_proc: many}":                 `num_proc is "many"`,
 		"Rouge:\n  - Rouge:":                      `out.yaml:6: an earlier processor writes the column "Rouge" too`,
 		"Rouge:\n  - HHEM: {claim_column: Rouge}": "HHEM needs a text",
 		"Rouge:\n    model_name: Rouge#L":         "indented further",
 		"FAVA:":                                   "base_url is missing",
-		"Minicheck:":                              "PLUMBLINE_MINICHECK_URL",
-		"AXCEL:":                                  "OPENAI_API_KEY is not set",
+		"Minicheck:":                              "out.yaml:5: Minicheck: base_url is missing: set it, or PLUMBLINE_MINICHECK_URL",
+		"AXCEL:":                                  "AXCEL: the variable OPENAI_API_KEY is not set",
 		"EvidenceCorrector: {filter_exp: 'lambda x: x.pop()'}":   `filter_exp: ".pop" cannot stand here`,
 		`EvidenceCorrector: {filter_exp: 'lambda x: x["HHEM"]'}`: `needs the column "HHEM"`,
 	} {

@@ -62,3 +62,34 @@ func TestReportsOnHCMBenchsOwnOutput(t *testing.T) {
 	}
 	r.contains(r.table, "RAGTruth: 2 rows from 1 source VHC Factuality Pass the vote 50.0 HHEM#a 70.0 AXCEL#b 100.0", "Text kept 80.0 Answers changed 50.0")
 }
+
+func TestOnlyScoresOfTheCorrectedTextCountAsItsFactuality(t *testing.T) {
+	r := newRig(t)
+	service, _ := r.service(mend)
+	r.run("Detector: {model: none, claim_column: claim}", service, rouge, "Rouge: {model_name: Rouge#source}")
+	r.contains(r.table, "Factuality before correction Detector ", "Words shared with another column Rouge#source, against context",
+		"Detector read the answers before Mine corrected them, yet has a vote")
+}
+
+func TestTheGainOverHCMBenchsOutputNeedsTheSameRows(t *testing.T) {
+	r := newRig(t)
+	service, _ := r.service(mend)
+	if err := errors.Join(r.try(t.Context(), r.runFile("theirs", identity, detector)), os.Remove("theirs/shop/run.json")); err != nil {
+		t.Fatal(err)
+	}
+	for rows, want := range map[string]string{shop: "Gain over Identical – +33.3", strings.ReplaceAll(shop, "tents", "maps"): "did not read the same rows"} {
+		r.write("shop.jsonl", rows)
+		r.contains(fmt.Sprint(r.try(t.Context(), "theirs", r.runFile("out", service, detector)), r.table), want)
+	}
+}
+
+func TestEveryCorrectorGetsAnExample(t *testing.T) {
+	r := newRig(t)
+	r.write("shop.jsonl", strings.Repeat(`{"context":"c","claim":"It is 30."}`+"\n", 60)+`{"context":"c","claim":"It is 45."}`)
+	eager, _ := r.service(func(answer string) string { return answer + " More." })
+	careful, _ := r.service(mend)
+	if err := r.try(t.Context(), r.runFile("a", eager), r.runFile("b", careful)); err != nil {
+		t.Fatal(err)
+	}
+	r.contains(r.read("b/report.html"), "<del>45</del>")
+}

@@ -82,14 +82,15 @@ func TestResumesAfterAKillWithATornLine(t *testing.T) {
 	}
 	close(release)
 	r.write(journal, strings.TrimSuffix(r.read(journal), "}}\n"))
+	r.write("out/shop/.voted.jsonl-123", "{")
 
 	before := sent.String()
 	r.run(service, rouge)
 	if again := strings.TrimPrefix(sent.String(), before); strings.Contains(again, "Returns") || strings.Count(again, "\n") != 2 {
 		t.Errorf("the second run sent %q", again)
 	}
-	if left, _ := filepath.Glob("out/shop/[ue]*"); len(left) > 0 {
-		t.Errorf("left %v", left)
+	if left, _ := filepath.Glob("out/shop/[ue.]*"); len(left) != 1 {
+		t.Errorf("left %v beside the lock", left)
 	}
 	if err := r.try(t.Context(), r.runFile("whole", service, rouge)); err != nil || r.read("whole/shop/voted.jsonl") != r.read("out/shop/voted.jsonl") {
 		t.Errorf("an unbroken run gives other rows: %v", err)

@@ -55,7 +55,7 @@ func (j job) do(ctx context.Context, progressOut io.Writer) error {
 	} else if err != nil {
 		return err
 	}
-	return folder.Finish(ctx, j.manifest(j.data))
+	return folder.Finish(ctx, j.manifest())
 }
 
 // inOrder works on a window of rows at once, and hands them to emit in input order.
@@ -135,8 +135,9 @@ func (j job) complete(ctx context.Context, item dataset.Item, note output.Note, 
 			err = s.apply(ctx, r, item.Event, &note)
 		}
 		if err != nil {
-			s.fail(r, err.Error())
-			note.Errors = append(note.Errors, output.Failure{Step: s.number, Processor: s.label(), Reason: err.Error()})
+			reason := withoutStage(err.Error())
+			s.fail(r, reason)
+			note.Errors = append(note.Errors, output.Failure{Step: s.number, Processor: s.label(), Reason: reason})
 		}
 	}
 	return doneRow{r, note}

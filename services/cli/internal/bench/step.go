@@ -1,8 +1,10 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"golang.org/x/sync/semaphore"
@@ -60,7 +62,11 @@ func (s *step) compile(file string, line int, kinds []pipeline.Kind) (err error)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", s.place, s.class, err)
 		}
-		return pipeline.Parse(file, append([]byte(strings.Repeat("\n", line-1)), source...), kinds)
+		parsed, err := pipeline.Parse(file, append([]byte(strings.Repeat("\n", line-1)), source...), kinds)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %s: %s", s.place, s.class, withoutStage(strings.TrimPrefix(err.Error(), s.place+": ")))
+		}
+		return parsed, nil
 	}
 	if s.preferred, err = parse(); err != nil {
 		return err
@@ -74,6 +80,11 @@ func (s *step) compile(file string, line int, kinds []pipeline.Kind) (err error)
 	return err
 }
 
+var stagePrefix = regexp.MustCompile(`^(the \w+ stage failed|cannot start the \w+ stage|sentencize|extract|detect|correct|score): `)
+
+// withoutStage takes a stage's name off the front of its message, since a run file knows only processors.
+func withoutStage(message string) string { return stagePrefix.ReplaceAllString(message, "") }
+
 // open loads the stages, on the CPU if they cannot be had on the GPU.
 func (s *step) open(ctx context.Context, warn func(string)) (err error) {
 	if s.runner, err = s.preferred.Open(ctx); err != nil && s.onCPU != nil && ctx.Err() == nil {
@@ -82,7 +93,7 @@ func (s *step) open(ctx context.Context, warn func(string)) (err error) {
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %s: %w", s.place, s.class, err)
+		return cmp.Or(ctx.Err(), fmt.Errorf("%s: %s: %s", s.place, s.class, withoutStage(err.Error())))
 	}
 	s.slots, s.pace = semaphore.NewWeighted(int64(s.workers)), rate.NewLimiter(rate.Inf, 1)
 	if s.rps > 0 {

@@ -45,6 +45,9 @@ func (a axis) at(share float64) float64 {
 	return math.Round(10*(a.From+(share-a.low)/(a.high-a.low)*(a.To-a.From))) / 10
 }
 
+// Middle is where the axis's title goes.
+func (a axis) Middle() float64 { return (a.From + a.To) / 2 }
+
 // Ticks are the axis's round values.
 func (a axis) Ticks() (ticks []tick) {
 	for share := a.low; share < a.high+a.step/2; share += a.step {
@@ -95,6 +98,7 @@ type tradeOff struct {
 	Measure string
 	X, Y    axis
 	Marks   []mark
+	Height  float64
 }
 
 func (d *dataset) lines(sectionName string) (lines []line) {
@@ -114,7 +118,9 @@ func (d *dataset) TradeOff() *tradeOff {
 		return nil
 	}
 	x, y := left[at], judged[max(slices.IndexFunc(judged, func(l line) bool { return l.Name == voteMeasure.name }), 0)]
-	chart := &tradeOff{Measure: y.Name, X: newAxis(x.Cells, 62, chartWidth-22), Y: newAxis(y.Cells, 290, 14)}
+	const lowest, highest, belowAxis = 336, 520, 46
+	height := min(max(d.Judges().Height, lowest), highest) // That of the chart beside it.
+	chart := &tradeOff{Measure: y.Name, Height: height, X: newAxis(x.Cells, 62, chartWidth-22), Y: newAxis(y.Cells, height-belowAxis, 14)}
 	for i, r := range d.Results {
 		if x.Cells[i].Known() && y.Cells[i].Known() {
 			figures := fmt.Sprintf("%s%% factual, %s%% kept", y.Percent(y.Cells[i]), x.Percent(x.Cells[i]))

@@ -142,7 +142,7 @@ func (s *section) add(l line) {
 // gainInVote is known where a run had the baseline's rows and voters.
 func (d *dataset) gainInVote(r *result) estimate {
 	base := d.Results[0]
-	if r == base || r.Input == "" || r.Input != base.Input || len(r.voters) == 0 || !sameVoters(r, base) {
+	if r == base || r.input != base.input || len(r.voters) == 0 || !sameVoters(r, base) {
 		return unknown
 	}
 	return gain(r.sample.units(r.figures[voteMeasure]), base.sample.units(base.figures[voteMeasure]))
@@ -160,9 +160,17 @@ func sameVoters(a, b *result) bool {
 func differ(a, b string) bool { return a != "" && b != "" && a != b }
 
 func (d *dataset) caution() {
+	for _, r := range d.Results {
+		for _, voter := range r.voters {
+			if r.measuresOriginal(voter) && len(r.changed) > 0 {
+				d.Cautions = append(d.Cautions, fmt.Sprintf(
+					"%s read the answers before %s corrected them, yet has a vote, as in HCMBench. Rename it to leave it out.", voter.Name, r.Name))
+			}
+		}
+	}
 	base := d.Results[0]
 	for _, r := range d.Results[1:] {
-		if differ(r.Input, base.Input) || r.Rows != base.Rows {
+		if r.input != base.input {
 			d.Cautions = append(d.Cautions, fmt.Sprintf("%s and %s did not read the same rows.", base.Name, r.Name))
 		}
 		if !sameVoters(r, base) {
@@ -174,6 +182,11 @@ func (d *dataset) caution() {
 			}
 		}
 	}
+}
+
+// SpentTokens reports whether any run called an LLM.
+func (d *dataset) SpentTokens() bool {
+	return slices.ContainsFunc(d.Results, func(r *result) bool { return r.Tokens > 0 })
 }
 
 // Extent says how much was measured.

@@ -48,15 +48,23 @@ type piece struct{ Kept, Removed, Added string }
 func draw(rows []int) []int {
 	lot := func(row int) uint64 { return xxhash.Sum64String(strconv.Itoa(row)) }
 	slices.SortFunc(rows, func(a, b int) int { return cmp.Compare(lot(a), lot(b)) })
-	rows = slices.Compact(rows)
 	return rows[:min(len(rows), maxExamples)]
 }
 
-func (d *dataset) findExamples(ctx context.Context) error {
-	var chosen []int
-	for _, r := range d.Results {
-		chosen = draw(append(chosen, r.changed...))
+// chooseRows lets the runs take turns, so that one which changes every answer does not crowd out the rest.
+func (d *dataset) chooseRows() (chosen []int) {
+	for turn := range maxExamples {
+		for _, r := range d.Results {
+			if turn < len(r.changed) && len(chosen) < maxExamples && !slices.Contains(chosen, r.changed[turn]) {
+				chosen = append(chosen, r.changed[turn])
+			}
+		}
 	}
+	return chosen
+}
+
+func (d *dataset) findExamples(ctx context.Context) error {
+	chosen := d.chooseRows()
 	if len(chosen) == 0 {
 		return nil
 	}
@@ -75,6 +83,7 @@ func (d *dataset) findExamples(ctx context.Context) error {
 	d.Examples = slices.DeleteFunc(d.Examples, func(e example) bool {
 		return !slices.ContainsFunc(e.Versions, func(v version) bool { return len(v.Pieces) > 0 })
 	})
+	slices.SortStableFunc(d.Examples, func(a, b example) int { return slices.Index(chosen, a.Row) - slices.Index(chosen, b.Row) })
 	return nil
 }
 

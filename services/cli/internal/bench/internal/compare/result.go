@@ -3,6 +3,7 @@ package compare
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -20,11 +21,13 @@ import (
 // The sections of the table, in order.
 const (
 	factuality = "Factuality"
+	before     = "Factuality before correction"
 	textKept   = "What the corrector left"
+	likeness   = "Words shared with another column"
 	detection  = "Detection, balanced accuracy"
 )
 
-var sections = []string{factuality, textKept, detection}
+var sections = []string{factuality, before, textKept, likeness, detection}
 
 // measure names a line of the table.
 type measure struct{ section, name string }
@@ -44,7 +47,9 @@ type result struct {
 	Name   string
 	Series int
 
-	Rows, Failed, Labelled int
+	Rows, Failed, Labelled, Tokens int
+	// input is a hash of the rows' sources and original answers, in order.
+	input uint64
 	// Failures holds the first few.
 	Failures []failure
 	// changed holds a few rows that the corrector changed.
@@ -95,7 +100,10 @@ func (r *result) newScoring() scoring {
 
 func (r *result) add(line *row.Row) {
 	r.Rows++
-	note, g, label := output.NoteOf(line), r.sample.group(source(line)), line.Get(row.Label)
+	note, from, label := output.NoteOf(line), source(line), line.Get(row.Label)
+	g := r.sample.group(from)
+	r.input = xxhash.Sum64(fmt.Appendf(nil, "%x %x %s", r.input, from, line.Get(r.Original).String()))
+	r.Tokens += note.InputTokens + note.OutputTokens
 	if len(note.Errors) > 0 {
 		if r.Failed++; r.Failed <= maxFailures {
 			r.Failures = append(r.Failures, failure{r.Rows, clip(note.Errors[0].String(), 400)})
@@ -156,9 +164,25 @@ func kept(original, corrected string) float64 {
 
 // source is the same for rows that share their evidence, and so are not independent.
 func source(line *row.Row) uint64 {
-	return xxhash.Sum64String(cmp.Or(
+	name := cmp.Or(
 		line.Get("source_id").String(), line.Get("metadata").Get("source_id").String(), line.Get(row.Context).String(), line.Get(row.Claim).String(),
-	))
+	)
+	return xxhash.Sum64String(oneLine(name))
+}
+
+// measuresOriginal reports whether a metric says nothing of the run's corrector, because it read what that was given.
+func (r *result) measuresOriginal(m output.Metric) bool {
+	return r.Corrector != "" && r.Original != row.Corrected && strings.EqualFold(m.Reads, r.Original)
+}
+
+func (r *result) measure(m output.Metric) measure {
+	switch {
+	case !m.Similarity:
+		return measure{pick(r.measuresOriginal(m), before, factuality), m.Name}
+	case m.Against == "" || strings.EqualFold(m.Against, r.Original):
+		return measure{textKept, m.Name}
+	}
+	return measure{likeness, m.Name + ", against " + m.Against}
 }
 
 func (r *result) nameFigures() {
@@ -174,7 +198,7 @@ func (r *result) nameFigures() {
 	}
 	r.name(keptMeasure, r.edits.kept)
 	for i, m := range r.Metrics {
-		r.name(measure{pick(m.Similarity, textKept, factuality), m.Name}, r.scorings[i].score)
+		r.name(r.measure(m), r.scorings[i].score)
 		if !m.Similarity && sawOriginal(m) {
 			r.name(measure{detection, m.Name}, r.scorings[i].onFalse, r.scorings[i].onTrue)
 		}

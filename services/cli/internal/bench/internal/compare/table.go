@@ -42,6 +42,9 @@ func (d *dataset) writeTable(out *strings.Builder) {
 		}
 	}
 	write("Failed rows", func(_ int, r *result) string { return fmt.Sprintf("%5s", number(r.Failed)) })
+	if d.SpentTokens() {
+		write("LLM tokens, less cached replies", func(_ int, r *result) string { return fmt.Sprintf("%5s", number(r.Tokens)) })
+	}
 	table.Flush()
 	for text := range strings.Lines(aligned.String()) {
 		fmt.Fprintln(out, strings.TrimRight(text, " \n"))

@@ -100,17 +100,17 @@ func find(ctx context.Context, entry string, options Options) (*Dataset, error) 
 
 // fromFile names the set after the file, less the endings that only say how it is saved.
 func fromFile(path string) *Dataset {
-	name, read := filepath.Base(path), readJSON
+	name, format := filepath.Base(path), ""
 	for _, endings := range [][]string{{".gz"}, {".jsonl", ".ndjson", ".json", ".csv", ".tsv"}} {
 		ending := strings.ToLower(filepath.Ext(name))
 		if stem := name[:len(name)-len(ending)]; slices.Contains(endings, ending) && strings.Trim(stem, ".") != "" {
-			name = stem
-		}
-		if ending == ".csv" || ending == ".tsv" {
-			read = func(path string) reader { return readTable(path, knownColumns...) }
+			name, format = stem, ending
 		}
 	}
-	return &Dataset{Name: name, read: read(path)}
+	if format == ".csv" || format == ".tsv" || !strings.Contains(format, "json") && !startsAsJSON(path) {
+		return &Dataset{Name: name, read: readTable(path, knownColumns...)}
+	}
+	return &Dataset{Name: name, read: readJSON(path)}
 }
 
 func (d *Dataset) survey(ctx context.Context, w io.Writer) error {

@@ -145,6 +145,8 @@ func TestEveryWayToSaveAFileGivesTheSameRows(t *testing.T) {
 		"my.set.json":   "[{\n\"claim\": \"a; b\",\n\"context\": \"c\", \"label\": true, \"rank\": 2\n},\n" + strings.Split(want, "\n")[1] + "]",
 		"my.set.CSV":    "\ufeffCLAIM;Context;Label;rank;\r\n\"a; b\";c;TRUE;2;\r\n;;;;\r\n7;d;;3;\r\n",
 		"my.set.csv.gz": packed.String(),
+		"my.set.gz":     packed.String(),
+		"my.set":        want,
 	} {
 		if name, got := lines(t, write(t, filepath.Join(t.TempDir(), file), text), Options{}); name != "my.set" || got != want {
 			t.Errorf("%s is called %s:\n%s", file, name, got)

@@ -36,6 +36,13 @@ func readJSON(path string) reader {
 	}
 }
 
+// startsAsJSON is for a file whose name does not say what it holds.
+func startsAsJSON(path string) bool {
+	started := false
+	_ = readJSON(path)(func(Item) error { started = true; return io.EOF }) // Any other fault shows when the file is read.
+	return started
+}
+
 // readTable reads CSV or TSV. A column that has an expected name in any letter case gets that spelling.
 func readTable(path string, expected ...string) reader {
 	return func(each func(Item) error) error {

@@ -16,8 +16,6 @@ import (
 
 // Manifest says what a run's columns mean.
 type Manifest struct {
-	// Input is the dataset's digest.
-	Input string `json:"input"`
 	// Corrector is the name of the last one, and Original the column that the first one read.
 	Corrector string   `json:"corrector,omitempty"`
 	Original  string   `json:"original"`
@@ -31,6 +29,8 @@ type Metric struct {
 	Similarity bool `json:"similarity,omitempty"`
 	// Reads is the column whose text it scores, whole or in parts.
 	Reads string `json:"reads"`
+	// Against is the column that it holds that text against, if that is known.
+	Against string `json:"against"`
 	// Revision is a hash of its method, model and prompt.
 	Revision string `json:"revision"`
 }

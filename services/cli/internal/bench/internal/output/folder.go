@@ -19,6 +19,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"plumbline/services/cli/internal/bench/internal/row"
+	"plumbline/services/cli/internal/bench/internal/wholefile"
 )
 
 const (
@@ -63,6 +64,9 @@ func Open(path string, stamps []string, say func(string)) (*Folder, error) {
 		return nil, fmt.Errorf("cannot write to the output folder: %w", err)
 	} else if !locked {
 		return nil, fmt.Errorf("another run is writing to %s", path)
+	}
+	for _, name := range derivedFiles {
+		wholefile.Sweep(filepath.Join(path, name))
 	}
 	if err := f.takeStock(say); err != nil {
 		f.Close()

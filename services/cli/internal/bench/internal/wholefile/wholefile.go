@@ -7,14 +7,27 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 )
+
+// Sweep removes what a killed Write left of a file. No other Write of it may be running.
+func Sweep(path string) {
+	entries, _ := os.ReadDir(filepath.Dir(path)) // Leftovers only take up room.
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), draftPrefix(path)) {
+			_ = os.Remove(filepath.Join(filepath.Dir(path), entry.Name()))
+		}
+	}
+}
+
+func draftPrefix(path string) string { return "." + filepath.Base(path) + "-" }
 
 // Write puts at path what write produces, or leaves it as it was if that fails. It makes the folder.
 func Write(path string, write func(io.Writer) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
+	file, err := os.CreateTemp(filepath.Dir(path), draftPrefix(path)+"*")
 	if err != nil {
 		return err
 	}
