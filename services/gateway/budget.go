@@ -4,18 +4,25 @@ import (
 	"net/http"
 
 	"golang.org/x/sync/semaphore"
+
+	"plumbline/pkg/input"
 )
 
 const (
 	// bodyBudget is for the bodies of all requests, from their first byte until the bus has them.
 	bodyBudget = 256 << 20
-	// checkBudget is for inline checks. Each counts as checkWeight times its event, and at least as leastCheck.
+	// checkBudget is for inline checks; see checkCost.
 	checkBudget = 256 << 20
-	checkWeight = 16
-	leastCheck  = 1 << 20
 	// decoders bounds the memory that no budget sees: a few bytes of gzip can unfold into a row of 8 MB.
 	decoders = 8
 )
+
+// checkCost is about what checking a row takes. A response weighs far more than the rest, since each of
+// its sentences becomes a claim. The costliest take the whole budget, and so run alone.
+func checkCost(row input.Row) int64 {
+	const least, eventWeight, responseWeight = 1 << 20, 16, 256
+	return min(max(least, eventWeight*int64(len(row.Raw))+responseWeight*int64(len(row.Event.Response))), checkBudget)
+}
 
 // budget is memory that requests share. One that finds none left is refused, since waiting would hold
 // on to what it has.

@@ -43,7 +43,7 @@ func (g *Gateway) readOne(w http.ResponseWriter, r *http.Request, check *share) 
 			return refuse(http.StatusBadRequest, "row %d (line %d): /v1/check takes one event; send several to /v1/events", row.Number, row.Line)
 		}
 		rec = record.New(row.Event, time.Now().UTC())
-		return check.grow(max(leastCheck, checkWeight*int64(len(row.Raw))))
+		return check.grow(checkCost(row))
 	})
 	return rec, err
 }

@@ -34,10 +34,18 @@ func TestBodiesShareABudget(t *testing.T) {
 func TestInlineChecksShareABudget(t *testing.T) {
 	r := newRig(t, jetstream.Options{})
 	r.gateway.SetBudgets(1<<20, 2<<20)
-	r.want("POST /v1/check", eventOf(200<<10), 429, "inline checks")
-	for range 3 {
-		r.want("POST /v1/check", eventOf(100<<10), 200)
+	long := func(response, context int) string {
+		return `{"response": "` + strings.Repeat("a", response) + `", "contexts": "` + strings.Repeat("a", context) + `"}`
 	}
+	r.want("POST /v1/check", long(0, 200<<10), 429, "inline checks")
+	r.want("POST /v1/check", long(10<<10, 0), 429, "inline checks")
+	for range 3 {
+		r.want("POST /v1/check", long(0, 100<<10), 200)
+	}
+}
+
+func TestTheLongestResponseIsCheckedInline(t *testing.T) {
+	newRig(t, jetstream.Options{}).want("POST /v1/check", `{"response": "`+strings.Repeat("a", 7<<20)+`"}`, 200)
 }
 
 // take finishes messages of the responses topic for one group until it has seen n distinct IDs.
