@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 )
@@ -73,4 +74,13 @@ func TestAssignmentIsExclusiveAndEvenAfterOneRelease(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAnImpossibleTimeIsReplacedAndThePositionStays(t *testing.T) {
+	for _, given := range []time.Time{time.UnixMilli(-1), time.UnixMilli(time.Now().UnixMicro())} {
+		first, again := new(member).newEntry(nil, 0, record{time: given}), new(member).newEntry(nil, 0, record{time: given})
+		if time.Since(first.Time).Abs() > time.Hour || first.Position != again.Position {
+			t.Errorf("%s gave %s, at %s and %s", given, first.Time, first.Position, again.Position)
+		}
+	}
 }

@@ -137,7 +137,8 @@ func (m *member) accept(c cursor, fetched fetch.ResponsePartition) error {
 func (m *member) newEntry(p *partition, id int32, r record) *entry {
 	// A recreated topic counts from zero again, but at a later time.
 	position := m.topic + "/" + strconv.Itoa(int(id)) + "/" + strconv.FormatInt(r.offset, 10) + "/" + strconv.FormatInt(r.time.UnixMilli(), 10)
-	if r.time.UnixMilli() <= 0 { // Its producer gave it no time.
+	// Its producer gave it no time, or one in the wrong unit, which no result or dead letter could be encoded with.
+	if r.time.UnixMilli() <= 0 || r.time.Year() >= 2100 {
 		r.time = time.Now()
 	}
 	e := &entry{
