@@ -7,13 +7,11 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"net"
 	"os"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 
 	"github.com/gofrs/flock"
 	"github.com/spf13/cobra"
@@ -191,19 +189,6 @@ func (s *system) takePorts(ctx context.Context) error {
 		return err
 	}
 	return probe.Close() // The NATS server opens its own.
-}
-
-var errInUse = errors.New("is in use")
-
-func listen(ctx context.Context, address, flag string) (net.Listener, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("the address %s %w: stop the program that has it, or choose another with %s (port 0 picks a free one)", address, errInUse, flag)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot %w: choose another address with %s", err, flag)
-	}
-	return listener, nil
 }
 
 // close shuts each open part after those that use it. The context that open was given must have ended.

@@ -2,15 +2,30 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"plumbline/services/internal/monitor"
 )
+
+var errInUse = errors.New("is in use")
+
+func listen(ctx context.Context, address, flag string) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("the address %s %w: stop the program that has it, or choose another with %s (port 0 picks a free one)", address, errInUse, flag)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot %w: choose another address with %s", err, flag)
+	}
+	return listener, nil
+}
 
 // front is the process's HTTP server. It answers from the moment that its port is taken, so that a probe or a
 // producer is told to wait during a long download instead of hanging.

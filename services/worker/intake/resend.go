@@ -17,8 +17,8 @@ const (
 	SentTenantTag = "sent_tenant"
 )
 
-// ErrNeedsMapping is Resend's error for a message of the user's topic when it is given no mapping.
-var ErrNeedsMapping = errors.New("it is a message of your own topic: name the mended mapping with --mapping or --config")
+// errNeedsMapping is Resend's error for a message of the user's topic when it is given no mapping.
+var errNeedsMapping = errors.New("it is a message of your own topic: name the mended mapping with --mapping or --config")
 
 // Resent is a dead letter that is ready to be published again.
 type Resent struct {
@@ -58,7 +58,7 @@ func Resend(topics bus.Topics, letter record.DeadLetter, mapping *input.Mapping)
 // unpack finds the event in a payload, whose form depends on where it was read.
 func unpack(topics bus.Topics, letter record.DeadLetter, mapping *input.Mapping) (input.Mapped, error) {
 	if letter.Stage == stageMapping && mapping == nil {
-		return input.Mapped{}, ErrNeedsMapping
+		return input.Mapped{}, errNeedsMapping
 	}
 	if letter.Stage == stageMapping || letter.Stage == stageRelay {
 		mapped, err := read(mapping, letter.Payload)
