@@ -184,6 +184,7 @@ func TestMiniCheckTakesTheWorstSentenceOfTheBestChunk(t *testing.T) {
 }
 
 func TestANLIModelFindsItsEvidencePastItsLimit(t *testing.T) {
+	t.Parallel()
 	opened := open(t, judge.Settings{Judge: judge.NLI, Settings: llm.Settings{Model: model.DefaultName}})
 	long := []string{strings.Repeat("The museum has a large collection of old maps. ", 52), "The museum opens at nine in the morning."}
 	findings, err := opened.Judge(t.Context(), judge.Case{Sources: long, Units: []string{"The museum opens at nine."}})

@@ -34,6 +34,7 @@ func TestChunksLoseNothingAndFit(t *testing.T) {
 }
 
 func TestWindowsHoldAllOfTheSourcesAndTheClaim(t *testing.T) {
+	t.Parallel()
 	models := model.NewLibrary(model.Options{})
 	defer models.Close()
 	settings := Settings{Judge: MiniCheck, Settings: llm.Settings{Model: "../model/testdata/tiny"}}
