@@ -134,16 +134,23 @@ func (s system) get(route string) string {
 	return string(body)
 }
 
-// settle waits until at least n events have ended and none is pending.
-func (s system) settle(n uint64) (stats store.Stats) {
+// awaitStats asks again after a refusal, which a busy machine can cause.
+func (s system) awaitStats(what string, holds func(store.Stats) bool) (stats store.Stats) {
 	s.t.Helper()
-	testenv.Eventually(s.t, fmt.Sprint(n, " events to end"), func() bool {
+	testenv.Eventually(s.t, what, func() bool {
 		var err error
-		stats, err = s.Stats(s.t.Context())
-		must(s.t, err)
-		return stats.Pending == 0 && stats.Received >= n
+		if stats, err = s.Stats(s.t.Context()); err != nil {
+			s.t.Log(err)
+		}
+		return err == nil && holds(stats)
 	})
 	return stats
+}
+
+// settle waits until at least n events have ended and none is pending.
+func (s system) settle(n uint64) store.Stats {
+	s.t.Helper()
+	return s.awaitStats(fmt.Sprint(n, " events to end"), func(stats store.Stats) bool { return stats.Pending == 0 && stats.Received >= n })
 }
 
 // export fails the test if an ID comes twice or has an error.

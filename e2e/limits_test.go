@@ -4,25 +4,35 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"os/exec"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 
 	"plumbline/internal/launch"
+	"plumbline/pkg/record"
 )
 
 // memoryCap is in kB. It counts all that a process may write to, the stacks of its threads included.
 const memoryCap = 512 << 10
 
-// checkUnderCap runs "check" on the input, in a process that the kernel gives no more than the cap.
-func checkUnderCap(t *testing.T, kB int, input io.Reader) (stdout, stderr string) {
+// underCap makes the command for a process that the kernel gives no more than the cap.
+func underCap(t *testing.T, kB int, args ...string) *exec.Cmd {
 	t.Helper()
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux holds a process to its data limit")
 	}
-	cmd := launch.Command(t.Context(), "sh", "-c", fmt.Sprintf(`ulimit -d %d && exec "$0" check --pipeline fast -`, kB), binary(t))
+	cmd := launch.Command(t.Context(), "sh", append([]string{"-c", fmt.Sprintf(`ulimit -d %d && exec "$0" "$@"`, kB), binary(t)}, args...)...)
+	cmd.Env = append(cmd.Env, "GOMAXPROCS=2", "PLUMBLINE_PIPELINE=fast")
+	return cmd
+}
+
+func checkUnderCap(t *testing.T, kB int, input io.Reader) (stdout, stderr string) {
+	t.Helper()
 	var out, log bytes.Buffer
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = append(cmd.Env, "GOMAXPROCS=2"), input, &out, &log
+	cmd := underCap(t, kB, "check", "-")
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = input, &out, &log
 	_ = cmd.Run() // What it wrote tells more than its exit status.
 	return out.String(), log.String()
 }
@@ -39,18 +49,41 @@ func between(before, text string, copies int, after string) io.Reader {
 
 const soundEvent = `{"id": "sound", "contexts": ["The ferry carries 36 cars."], "response": "The ferry carries 36 cars."}` + "\n"
 
-func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
-	for want, input := range map[string]io.Reader{
-		"larger than the limit of 8 MB":        between(`{"response": "`, "0123456789", memoryCap*110, `"}`),
+// pastALimit gives an event for each refusal. The one that is too large has ten bytes for each of tens.
+func pastALimit(tens int) map[string]io.Reader {
+	return map[string]io.Reader{
+		"larger than the limit of 8 MB":        between(`{"response": "`, "0123456789", tens, `"}`),
 		"deeper than the limit of 100 levels":  between(`{"response": "", "x": `, "[", 3e6, strings.Repeat("]", 3e6)+"}"),
 		"more entries than the limit of 10000": between(`{"response": "", "contexts": [`, `"",`, 2e6, `""]}`),
 		"more than the limit of 250000":        between(`{"contexts": ["a"], "response": "`, `A\n`, 2.7e6, `"}`),
-	} {
+	}
+}
+
+func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
+	for want, input := range pastALimit(memoryCap * 110) {
 		stdout, stderr := checkUnderCap(t, memoryCap, io.MultiReader(strings.NewReader(soundEvent), input, strings.NewReader(soundEvent)))
 		if !strings.Contains(stdout+stderr, want) || strings.Count(stdout, `"verdict":"supported"`) != 2 {
 			t.Errorf("want %q between two results, got:\n%.1000s\n%.1000s", want, stdout, stderr)
 		}
 	}
+}
+
+func TestAWorkerOutlivesInputPastALimitUnderAMemoryCap(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, startNATS(t, t.TempDir(), "127.0.0.1:0").URL(), "capped")
+	worker := start(t, underCap(t, memoryCap, "serve", "worker", "--listen", "127.0.0.1:0", "--config", d.config))
+	for _, input := range pastALimit(2e6) {
+		data, err := io.ReadAll(input)
+		must(t, err)
+		d.publish(string(data))
+	}
+	d.publish(soundEvent)
+	if stats := d.settle(5); stats.DeadLetters != 3 || stats.Verdicts[record.Error] != 1 || stats.Verdicts[record.Supported] != 1 {
+		t.Errorf("got %+v", stats)
+	}
+	d.succeeds("dead list", "limit of 8 MB", "limit of 100 levels", "limit of 10000")
+	d.succeeds("dead list --errors", "limit of 250000")
+	worker.interrupt(syscall.SIGTERM)
 }
 
 func TestTheLargestEventsAreCheckedUnderAMemoryCap(t *testing.T) {

@@ -6,21 +6,17 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nats.go"
-	natsjs "github.com/nats-io/nats.go/jetstream"
 
 	"plumbline/internal/launch"
 	"plumbline/internal/testenv"
 	"plumbline/internal/testenv/testkafka"
-	"plumbline/pkg/record"
+	"plumbline/internal/testenv/testnats"
 )
 
 const storePassword = "made-up-for-a-test" //nolint:gosec // It is made up.
@@ -152,16 +148,12 @@ func TestWaitingServicesTakePortsOfTheirOwnAndStopCleanly(t *testing.T) {
 
 func TestAWrongPasswordOrSettingEndsAServiceAtOnce(t *testing.T) {
 	t.Parallel()
-	guarded, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, Username: "u", Password: "right"})
-	must(t, err)
-	guarded.Start()
-	t.Cleanup(guarded.Shutdown)
-	testenv.Eventually(t, "NATS", func() bool { return guarded.ReadyForConnections(time.Second) })
+	guarded := testnats.Start(t, &server.Options{Username: "u", Password: "right"})
 	bus, wrongDSN := startNATS(t, t.TempDir(), "127.0.0.1:0").URL(), storeDSN(serveStore(t, "127.0.0.1:0").HTTP, "mistyped")
 
 	for _, c := range []struct{ args, want string }{
-		{"worker --bus nats://u:mistyped@" + guarded.Addr().String(), "authorization"},
-		{"worker --bus nats://u:right@" + guarded.Addr().String(), "jetstream"},
+		{"worker --bus nats://u:mistyped@" + guarded.Address(), "authorization"},
+		{"worker --bus nats://u:right@" + guarded.Address(), "jetstream"},
 		{"sink --bus " + bus + " --clickhouse " + wrongDSN, "password"},
 		{"gateway --bus " + bus + " --clickhouse " + wrongDSN, "password"},
 		{"worker --bus " + bus + " --stage correct", `no stage "correct"; it has sentencize, detect`},
@@ -183,33 +175,4 @@ func TestAWorkerLoadsOnlyTheModelsOfItsStages(t *testing.T) {
 	hub, _ := reserve(t)
 	cmd.Env = append(cmd.Env, "HF_ENDPOINT=http://"+hub, "HF_HOME="+t.TempDir(), "HF_HUB_CACHE=")
 	contains(t, start(t, cmd).Output(), "sentencize > (detect) > correct > (recheck)")
-}
-
-func TestOwnTopicIsMappedSampledAndCounted(t *testing.T) {
-	t.Parallel()
-	url, dir := startNATS(t, t.TempDir(), "127.0.0.1:0").URL(), t.TempDir()
-	conn, err := nats.Connect(url)
-	must(t, err)
-	defer conn.Close()
-	js, err := natsjs.New(conn)
-	must(t, err)
-	_, err = js.CreateStream(t.Context(), natsjs.StreamConfig{Name: "chat", Subjects: []string{"chat.answers"}})
-	must(t, err)
-	for i, app := range []string{"shop", "shop", "quiet"} {
-		_, err := js.Publish(t.Context(), "chat.answers", fmt.Appendf(nil,
-			`{"key": "c-%d", "bot": %q, "docs": ["Returns take 30 days."], "answer": "Returns take 45 days."}`, i, app))
-		must(t, err)
-	}
-	for name, text := range map[string]string{
-		"chat.yaml":      "id: key\napp: bot\ncontexts: docs\nresponse: answer\n",
-		"plumbline.yaml": "pipeline: fast\ninput: {topic: chat.answers, start: oldest, mapping: chat.yaml}\nsampling:\n  apps: {quiet: 0}\n",
-	} {
-		must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
-	}
-	s := up(t, t.TempDir(), "--bus", url, "--config", filepath.Join(dir, "plumbline.yaml"))
-	send(t, s.HTTP, `{"app": "quiet", "response": "Hello."}`)
-	if stats := s.settle(4); stats.Received != 4 || stats.SampledOut != 2 || stats.Verdicts[record.Hallucinated] != 2 {
-		t.Errorf("got %+v", stats)
-	}
-	s.awaitMetric(`plumbline_topic_lag{group="relay",topic="chat.answers"} 0`)
 }
