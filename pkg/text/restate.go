@@ -123,6 +123,8 @@ func (r *restater) number(value float64) {
 	switch {
 	case value == claim.Value:
 		r.put(claim.NumberStart, claim.NumberEnd, old)
+	case len(given) > 2 && given[0] == '0' && skipDigits(given, 0) == len(given):
+		r.put(claim.NumberStart, claim.NumberEnd, given+boldMarks(old))
 	case claim.spelled && whole && value >= 0 && (value <= 12 || value < 100 && source.spelled) && old != "twice":
 		r.put(claim.NumberStart, claim.NumberEnd, likeCase(old, spell(int(value), false)))
 	case old == "twice":
@@ -186,6 +188,9 @@ func (r *restater) unitName(u *unit) string {
 		return old
 	case where.Start == r.claim.NumberEnd && (u.kind == Duration || u.name == "cent"):
 		return " " + words[min(1, btoi(!one))]
+	case u != r.claim.unit && u.kind != Duration && unitSymbols[given] == u && at(r.text, where.Start-1) == ' ':
+		// The answer has no way of its own to write a unit that it did not use.
+		return given
 	case len(words) > 1 && (r.spelledUnit() || u.kind == Duration):
 		if unitNamed(inflect(given, one)) == u && unitSymbols[given] == nil && len(given) > 4 {
 			return inflect(given, one)
@@ -218,6 +223,29 @@ func (r *restater) countedNoun(value float64) {
 	}
 	if isLower(at(noun, 0)) && at(r.text, r.claim.End) != '-' {
 		r.put(start, start+len(noun), inflect(noun, value == 1))
+		r.verb(start+len(noun), value == 1)
+	}
+}
+
+var verbForms = [...][2]string{{"is", "are"}, {"was", "were"}, {"has", "have"}, {"does", "do"}}
+
+// verb suits the verb to a new count, where that is the subject: "there is one lift" and "two lifts are new".
+func (r *restater) verb(nounEnd int, one bool) {
+	lead := strings.Fields(strings.ToLower(strings.TrimRight(r.text[max(0, r.claim.Start-2*longestWord):r.claim.Start], "*")))
+	if n := len(lead); n > 0 && (lead[n-1] == "only" || lead[n-1] == "just") {
+		lead = lead[:n-1]
+	}
+	n := len(lead)
+	for _, forms := range verbForms {
+		old, suited := forms[btoi(one)], forms[btoi(!one)]
+		switch start := skipGap(r.text, nounEnd); {
+		case n >= 2 && lead[n-2] == "there" && lead[n-1] == old:
+			if start = strings.LastIndex(r.text[:r.claim.Start], " "+old+" ") + 1; start > 0 {
+				r.put(start, start+len(old), suited)
+			}
+		case (n == 0 || strings.ContainsAny(lead[n-1][len(lead[n-1])-1:], ".:;")) && wordAt(r.text, start) == old:
+			r.put(start, start+len(old), suited)
+		}
 	}
 }
 

@@ -63,6 +63,27 @@ func TestBothCorrectingPipelinesMendTheBehaviourCases(t *testing.T) {
 	}
 }
 
+// Most of these cases expect the whole answer to the letter.
+func TestMostCorrectionsAreExact(t *testing.T) {
+	cases, err := eval.ReadCases("testdata/corrections.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	models := model.NewLibrary(model.Options{})
+	defer models.Close()
+	exact := 0
+	for i, r := range run(t, pipeline.Default, stage.Kinds(models), cases) {
+		if faults := cases[i].CorrectionFaults(*r.Result.Corrected); len(faults) == 0 {
+			exact++
+		} else {
+			t.Logf("%s became %q: %s", r.Event.ID, *r.Result.Corrected, faults[0])
+		}
+	}
+	if 4*exact < 3*len(cases) {
+		t.Errorf("%d of %d are exact", exact, len(cases))
+	}
+}
+
 func TestSettingsThatCannotWorkStopStartUp(t *testing.T) {
 	for settings, want := range map[string]string{
 		"scope: some":              "use flagged or all",

@@ -36,9 +36,13 @@ func (a *Analysis) checkNames() {
 		a.record(words, &c)
 		switch {
 		case c.lost(&s, 0.7) && c.rival.End-c.rival.Start > 1:
-			a.contradictName(&s, &c, runnerUp)
+			if f := a.contradictName(&s, &c, runnerUp, n); f != nil && f.Fix == "" {
+				a.offerName(f, &s, n, claimed, given)
+			}
 		case !slices.ContainsFunc(words, func(w Word) bool { return w.Features[wordCognate] > 0 }):
-			a.Findings = append(a.Findings, Finding{Range: s.Range, Kind: record.LabelUnsupported, Reason: "No source has this name."})
+			finding := Finding{Range: s.Range, Kind: record.LabelUnsupported, Reason: "No source has this name."}
+			a.offerName(&finding, &s, n, claimed, given)
+			a.Findings = append(a.Findings, finding)
 		}
 	}
 	if len(hits) > 0 {
@@ -46,18 +50,27 @@ func (a *Analysis) checkNames() {
 	}
 }
 
-// contradictName adds the finding for a name that lost its contest.
-func (a *Analysis) contradictName(s *slot, c *contest, runnerUp float32) {
+// contradictName adds and returns the finding for a name that lost its contest.
+func (a *Analysis) contradictName(s *slot, c *contest, runnerUp float32, n lex.Name) *Finding {
 	// Where the source gives this name another value, and this value another name, only one of the two must change.
 	if c.found && slices.ContainsFunc(a.Findings, func(f Finding) bool { return f.Fix != "" && f.Evidence[0].Passage == c.backer.hit.Passage }) {
-		return
+		return nil
 	}
 	finding := Finding{Range: s.Range, Kind: record.LabelContradicted, Evidence: []evidence.Hit{c.rival.hit}, Reason: Says(c.rival.hit.Text)}
-	if a.settles(s, c, runnerUp, nameProof) {
+	if a.settles(s, c, runnerUp, nameProof) && !titled(c.rival.written(), n) {
 		finding.Fix, finding.Replaced = c.rival.written(), s.Range
 		finding.Reason = fmt.Sprintf("The source says %s.", finding.Fix)
 	}
 	a.Findings = append(a.Findings, finding)
+	return &a.Findings[len(a.Findings)-1]
+}
+
+var titles = lex.NewSet("mr mrs ms miss dr sir prof professor")
+
+// titled reports whether a rival is only a title and the name's last word, as "Ms Ames" is for "Jo Ames".
+func titled(rival string, n lex.Name) bool {
+	words := lex.Append(nil, rival)
+	return len(words) == 2 && titles.Has(words[0]) && words[1].Stem == n[len(n)-1].Stem
 }
 
 func (c *candidate) written() string { return c.hit.Text[c.Start:c.End] }

@@ -1,7 +1,6 @@
 package signal
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -38,13 +37,16 @@ func (a *Analysis) checkValues(settled []text.Range) {
 		case c.lost(&s, valueLost):
 			a.void(words)
 			finding := Finding{Range: s.Range, Kind: record.LabelContradicted, Evidence: []evidence.Hit{c.rival.hit}, Reason: Says(c.rival.hit.Text)}
-			if a.settles(&s, &c, runnerUp, valueProof) && !a.repeats(rival, c.found) {
-				finding.Reason = fmt.Sprintf("The source says %s.", strings.TrimSuffix(c.rival.hit.Text[rival.Start:rival.End], "."))
-				finding.Replaced.Start, finding.Replaced.End, finding.Fix = text.Restate(a.Text, claimed, c.rival.hit.Text, rival)
+			if a.settlesValue(&s, &c, runnerUp, claimed, rival) && !a.repeats(rival, c.found) && !a.crosses(&c, claimed) {
+				a.restate(&finding, claimed, c.rival.hit, rival)
+			} else if !a.crosses(&c, claimed) {
+				a.offerValue(&finding, &s, claimed, c.found)
 			}
 			a.Findings = append(a.Findings, finding)
 		case !c.found:
-			a.Findings = append(a.Findings, Finding{Range: s.Range, Kind: record.LabelUnsupported, Reason: "No source gives this " + noun(claimed.Kind) + "."})
+			finding := Finding{Range: s.Range, Kind: record.LabelUnsupported, Reason: "No source gives this " + noun(claimed.Kind) + "."}
+			a.offerValue(&finding, &s, claimed, false)
+			a.Findings = append(a.Findings, finding)
 		}
 	}
 }

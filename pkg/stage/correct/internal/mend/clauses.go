@@ -22,6 +22,7 @@ func (p *parsed) cuts() []cut {
 	add(p.adjective())
 	add(p.pairedAdjective())
 	add(p.trailingPhrase(to))
+	add(p.relativeClause())
 	add(p.firstElement(from, to))
 	add(p.concession(from))
 	for i := from; i >= max(0, from-widestReach); i-- {
@@ -50,7 +51,7 @@ func (p *parsed) stands(n int) bool {
 
 // standsBefore reports whether the segments before the i-th could be the whole sentence.
 func (p *parsed) standsBefore(i int) bool {
-	if i == 0 || !p.stands(p.segments[i-1].to) {
+	if i == 0 || !p.stands(p.segments[i-1].to) && !p.opensCompound(i) {
 		return false
 	}
 	// In "has indoor and outdoor pools" or "has a warm, quiet room", the noun comes after the joint.
@@ -61,7 +62,17 @@ func (p *parsed) standsBefore(i int) bool {
 	// In "It is free, and the gym, which is new, is open", "the gym" waits for its verb.
 	subjectAlone := p.segments[i-1].mark != 0 && p.segments[i-1].link != "" && before.shape() == nounPhrase &&
 		i+1 < len(p.segments) && p.segments[i+1].bareComma() && p.shapeOf(i+1) == predicate
-	return !sharesNoun && !subjectAlone
+	// So does "tea" in "Wine is extra, but tea and coffee are free".
+	sharesVerb := p.segments[i-1].link != "" && (p.segments[i-1].mark != 0 || !p.segments[i-1].coordinated()) && before.shape() == nounPhrase &&
+		p.segments[i].coordinated() && p.segments[i].mark == 0 && p.shapeOf(i) == clause && !refersBack[p.wordsOf(i)[0].plain]
+	return !sharesNoun && !subjectAlone && !sharesVerb
+}
+
+// opensCompound reports whether the first segment is a clause although its verb is unknown: nothing else comes before ", and it is".
+func (p *parsed) opensCompound(i int) bool {
+	own, next := p.wordsOf(0), p.segments[i]
+	return i == 1 && len(own) > 3 && own.shape() == nounPhrase && !own.endsOpen() && !own.contains(subordinators) &&
+		next.mark != 0 && (next.link == "and" || next.link == "but") && pronouns[p.wordsOf(i)[0].plain] && p.shapeOf(i) == clause
 }
 
 // conditions limit what the rest of the sentence says, so that cutting them would claim more.

@@ -208,6 +208,9 @@ func parse(s string, start, end int, fragment bool) (parsed, bool) {
 	}
 	p := parsed{text: s, words: readWords(s[:body], label)}
 	p.fragment = (fragment || label > 0) && p.words.verb() < 0
+	if !p.fragment {
+		p.words.guessVerb()
+	}
 	p.first = slices.IndexFunc(p.words, func(w word) bool { return w.end > start })
 	for p.last = len(p.words) - 1; p.last > 0 && p.words[p.last].start >= end; {
 		p.last--
@@ -231,7 +234,7 @@ func (p *parsed) segment() {
 		} else if w == "as" && ws.plain(next.from+1) == "well" && ws.plain(next.from+2) == "as" {
 			next.link, next.from = "as well as", next.from+3
 		}
-		opener := tailOpeners[ws[i].plain] || ws[i].plain == "such" && ws.plain(i+1) == "as"
+		opener := tailOpeners[ws[i].plain] || ws[i].plain == "such" && ws.plain(i+1) == "as" || ws.givesReason(i)
 		if ws[i].enclosed || next.from >= len(ws) || i <= current.from || next.mark == ':' || p.withinValue(i, next) ||
 			next.mark == 0 && next.link == "" && !opener {
 			continue
@@ -242,6 +245,17 @@ func (p *parsed) segment() {
 	current.to = len(ws)
 	p.segments = append(p.segments, current)
 }
+
+// givesReason reports whether "due to", "thanks to" or a purpose, as in "shut in June to mend a pipe", opens at the i-th word.
+func (ws words) givesReason(i int) bool {
+	if w := ws[i].plain; w != "to" {
+		return (w == "due" || w == "thanks" || w == "owing") && ws.plain(i+1) == "to" && !copulas[ws[i-1].plain] && !isListedVerb(ws.plain(i+2))
+	}
+	return i+2 < len(ws) && !ws[i+1].capital && !isFunctionWord(ws[i+1].plain) && !isNumeral(ws[i+1].plain) && objectOpeners[ws[i+2].plain] &&
+		(ws[i-1].capital || isNumeral(ws[i-1].plain)) && places[ws.plain(i-2)] && !ws[:i].contains(needsInfinitive)
+}
+
+var needsInfinitive = newWordSet(`need needs must have has allow allows allowed ask asks asked want wants tell told urged required expected first`)
 
 // withinValue reports whether the joint before the i-th word lies within a date or a range.
 func (p *parsed) withinValue(i int, next segment) bool {

@@ -27,8 +27,14 @@ var (
 		include involve keep know last lead leave let lie live make mean meet mention need note occupy offer open operate pay
 		praise prevent produce provide reach receive recommend reduce remain remove require run say seem sell send serve ship
 		show sit sleep specialize specialise stand start suggest support take tell think travel use want weigh work
-		became began bought brought came fell found gave got grew held kept led left lost made met paid ran rose said saw sent
-		sold spent stood took told went won wrote`)
+		admit affect attract belong build celebrate collect combine compare confirm connect consist continue convert create cure
+		deliver depend detect develop eat enable encourage ensure exist expire extend generate grow handle hire identify improve
+		invite join lend lose maintain manage manufacture occur organise organize overlook own prefer prepare protect publish
+		qualify rely remind replace resist retain sail save speak spend teach translate vary warn welcome win withstand write`)
+	pastVerbs = newWordSet(`became began bought brought came fell found gave got grew held kept led left lost made met paid ran rose
+		said saw sent sold spent stood took told went won wrote beat drew flew taught`)
+	// objectOpeners follow a verb, and seldom a plural noun.
+	objectOpeners = newWordSet(`the a an its their your his her them us him twice`)
 	// instructions are verbs when they open a sentence.
 	instructions = newWordSet(`press click select choose turn wait place put check enter call contact visit set mix stir cook
 		bake heat preheat season cut wash rinse store insert attach follow avoid try`)
@@ -46,7 +52,7 @@ var (
 	subordinators = newWordSet(`that which who whose where when while whereas because although though if unless whether once how
 		what why`)
 	// qualifiers open a phrase that hangs on what came before, as prepositions do.
-	qualifiers = newWordSet(`such especially particularly rather instead along together`)
+	qualifiers = newWordSet(`such due thanks owing especially particularly rather instead along together`)
 	// clausePrepositions open a clause too, where a subject follows them.
 	clausePrepositions = newWordSet(`as since after before like`)
 	subjectPronouns    = newWordSet(`i we he she they`)
@@ -69,6 +75,8 @@ type word struct {
 	after byte
 	// enclosed says that the gap before the word lies within brackets, quotes or code.
 	enclosed bool
+	// guessed says that the word was taken for the verb of a sentence in which none is known.
+	guessed bool
 }
 
 type words []word
@@ -135,7 +143,7 @@ func (ws words) contains(set wordSet) bool {
 
 func isListedVerb(w string) bool {
 	stem := strings.TrimSuffix(w, "s")
-	return verbs[w] || verbs[stem] || w == "goes" || strings.HasSuffix(w, "ies") && verbs[strings.TrimSuffix(w, "ies")+"y"]
+	return verbs[w] || pastVerbs[w] || verbs[stem] || w == "goes" || strings.HasSuffix(w, "ies") && verbs[strings.TrimSuffix(w, "ies")+"y"]
 }
 
 func isParticiple(w string) bool {
@@ -166,19 +174,19 @@ func isFunctionWord(w string) bool {
 func (ws words) finite(i int) bool {
 	w, before, next := ws[i].plain, ws.plain(i-1), ws.plain(i+1)
 	switch {
-	case ws[i].enclosed || ws[i].capital && i > 0 || before == "to":
+	case ws[i].enclosed || ws[i].capital && i > 0 || before == "to" || ws[i].capital && pastVerbs[w] && i+1 < len(ws) && ws[i+1].capital:
 		return false
-	case auxiliaries[w]:
+	case auxiliaries[w] || ws[i].guessed:
 		return true
 	case determiners[before] && before != "this" && before != "each" && before != "all" && before != "both", prepositions[before], isFunctionWord(w), next == "of":
 		return false
 	case isListedVerb(w):
-		return !auxiliaries[next] && (i > 0 || !isListedVerb(next)) && !adjectives[before]
+		return !auxiliaries[next] && (i > 0 || !isListedVerb(next) || isPlural(w) && isPlural(next)) && !adjectives[before]
 	case isParticiple(w) && !participles[w]:
 		return i > 0 && !isNumeral(before) && (next == "" || isFunctionWord(next) || isNumeral(next) || ws[i+1].capital || pronouns[before]) ||
 			i == 0 && (determiners[next] || isNumeral(next))
 	}
-	return isPlural(w) && (before == "it" || before == "he" || before == "she" || ws[i].after == 0 && (next == "the" || next == "a" || next == "an"))
+	return isPlural(w) && (before == "it" || before == "he" || before == "she" || ws[i].after == 0 && objectOpeners[next])
 }
 
 // verb returns the index of the first finite verb, or -1.
@@ -190,6 +198,23 @@ func (ws words) verb() int {
 	}
 	return -1
 }
+
+// guessVerb gives an English sentence with no known verb the first word that looks like one: "The probe measures rain".
+func (ws words) guessVerb() {
+	if ws.verb() >= 0 || !ws.contains(english) {
+		return
+	}
+	for i := 1; i < len(ws)-1 && ws[i].after == 0 && !conjunctions[ws[i].plain]; i++ {
+		before, next := ws[i-1].plain, ws[i+1].plain
+		if isPlural(ws[i].plain) && !ws[i].capital && !isFunctionWord(ws[i].plain) && !isFunctionWord(before) && !isNumeral(before) &&
+			!isAdjective(before) && next != "of" && !conjunctions[next] && !subordinators[next] {
+			ws[i].guessed = true
+			return
+		}
+	}
+}
+
+var english = newWordSet(`the and with`)
 
 // shape is what a stretch of words is, as far as joining it to others goes.
 type shape int
@@ -213,7 +238,8 @@ func (ws words) shape() shape {
 		return modifier
 	case verb == 0 && !strings.Contains(first, "'s") && first != "they're" || instructions[first] && determiners[ws.plain(1)]:
 		return predicate
-	case (isGerund(first) || isParticiple(first)) && (isFunctionWord(ws.plain(1)) && !auxiliaries[ws.plain(1)] || pronouns[ws.plain(1)]):
+	case (isGerund(first) || isParticiple(first)) && (isFunctionWord(ws.plain(1)) && !auxiliaries[ws.plain(1)] || pronouns[ws.plain(1)]),
+		isGerund(first) && verb < 0 && len(ws) > 2 && isAdjective(ws.plain(1)) && !isParticiple(ws.plain(1)):
 		return modifier
 	case verb >= 0 && !ws[:verb].contains(subordinators):
 		return clause

@@ -95,7 +95,7 @@ func finish(response string, index text.Index, all []claim) []record.Edit {
 }
 
 // evenOdds is how many characters may be cut from a claim that is as likely true as false.
-const evenOdds = 130
+const evenOdds = 160
 
 // allowance grows with the odds that a claim is false. Many flagged claims are true, and a long cut costs the
 // reader more than a short one.

@@ -8,6 +8,11 @@ var (
 	// needsPhrase are words that mean little without the phrase after them.
 	needsPhrase = newWordSet(`room space access place part role interest up out off it them you him her increase decrease need
 		reputation home time one more less option choice`)
+	// placing verbs say nothing without the place.
+	placing = newWordSet(`keep keeps kept store stores stored put puts place places placed hold holds held find finds found`)
+	places  = newWordSet(`in on at near`)
+	// universals cover more once a relative clause is gone: "takes all cards that have a chip".
+	universals = newWordSet(`all any every each anyone anything everyone everything those one ones something someone people`)
 )
 
 // trailingPhrase makes "It has 64 rooms with sea views" into "It has 64 rooms".
@@ -24,9 +29,24 @@ func (p *parsed) trailingPhrase(k int) (cut, bool) {
 		return cut{}, false
 	}
 	head, last := ws[own.from:from], ws[from-1].plain
-	ok := p.stands(from) && (head.verb() >= 0 || p.fragment) && !head.contains(negations) && !needsPhrase[last] &&
+	ok := p.stands(from) && !(places[ws[from].plain] && head.contains(placing)) && (head.verb() >= 0 || p.fragment) && !head.contains(negations) && !needsPhrase[last] &&
 		!isAdjective(last) && !ws.finite(from-1) && !copulas[ws.plain(from-2)] && (!isGerund(last) || determiners[ws.plain(from-2)])
 	return cut{start: ws[from-1].end, end: ws[own.to-1].end}, ok
+}
+
+// relativeClause makes "It has a pool that is heated" into "It has a pool".
+func (p *parsed) relativeClause() (cut, bool) {
+	ws, from := p.words, p.first
+	for from > 0 && ws[from].plain != "that" && ws[from].plain != "who" {
+		from--
+	}
+	if from < 2 || from+1 >= len(ws) || ws[from].enclosed || from < p.segments[len(p.segments)-1].from {
+		return cut{}, false
+	}
+	head := ws[:from]
+	ok := ws.finite(from+1) && p.stands(from) && !ws.finite(from-1) && !head.contains(negations) && !head.contains(universals) &&
+		!head.contains(conditions) && !head.contains(copulas)
+	return cut{start: ws[from-1].end, end: ws[len(ws)-1].end}, ok
 }
 
 // adjective makes "a heated outdoor pool" into "an outdoor pool".

@@ -158,6 +158,7 @@ func (d *draft) replacePronoun(response string, dropped []claim, lastKept *claim
 // subject returns the subject of the claim as it was written, after any opening phrase.
 func (c *claim) subject(response string) words {
 	ws := readWords(response[:c.end], c.start+labelEnd(response[c.start:c.end]))
+	ws.guessVerb()
 	if comma := slices.IndexFunc(ws, func(w word) bool { return w.after == ',' }); comma >= 0 &&
 		(comma == 0 && (adverbs[ws[0].plain] || strings.HasSuffix(ws[0].plain, "ly")) || ws[:comma+1].shape() == modifier) {
 		ws = ws[comma+1:]
