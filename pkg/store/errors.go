@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 )
@@ -40,6 +41,10 @@ func isAway(err error) bool {
 	}
 	if reply, ok := errors.AsType[*clickhouse.HTTPError](err); ok &&
 		reply.StatusCode >= http.StatusBadGateway && reply.StatusCode <= http.StatusGatewayTimeout {
+		return true
+	}
+	// A proxy with nothing behind it can hang up before the request is sent. net/http does not export that error.
+	if strings.Contains(err.Error(), "http: server closed idle connection") {
 		return true
 	}
 	return hasCode(err, outages...) || slices.ContainsFunc(
