@@ -191,13 +191,14 @@ func (r *run) loseNode(ctx context.Context) error {
 	}
 	r.brokers[leader].held.Store(true)
 	r.end(ctx, syscall.SIGKILL, r.brokers[leader])
-	return nil
+	r.over = time.Now()
+	return r.awaitFlow(ctx) // Events keep coming during the election.
 }
 
 // rebalance adds a worker and a sink, lets one of each leave, and freezes one of each until the others have
 // taken over its share. Those two then wake in the belief that it is still theirs.
 func (r *run) rebalance(ctx context.Context) error {
-	r.workers, r.sinks = append(r.workers, r.serve(r.life, "worker")), append(r.sinks, r.serve(r.life, "sink")) //nolint:contextcheck // They outlast the fault.
+	r.workers, r.sinks = append(r.workers, r.serve(r.life, "worker")), append(r.sinks, r.serve(r.life, "sink"))
 	if err := errors.Join(await(ctx, func() error { return r.ready(ctx) }), r.awaitFlow(ctx)); err != nil {
 		return err
 	}

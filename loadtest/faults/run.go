@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,8 +23,8 @@ import (
 
 const (
 	pipeline          = "fast"
-	requestsPerSecond = 2
-	eventsPerRequest  = 5
+	requestsPerSecond = 1
+	eventsPerRequest  = 10
 )
 
 var (
@@ -48,6 +49,8 @@ type run struct {
 	random *rand.Rand
 	// sent counts the seed's events that have been given to a gateway, or are about to be.
 	sent atomic.Int64
+	// over is set by a fault whose recovery begins before inject returns.
+	over time.Time
 	// killed sums the counters of the sinks that were ended.
 	killed sinkCounters
 }
@@ -98,7 +101,7 @@ func (r *run) steps(ctx context.Context, o *outcome) error {
 	if err != nil {
 		return err
 	}
-	over := time.Now()
+	over := cmp.Or(r.over, time.Now())
 	err = r.step(ctx, "recovery", func(ctx context.Context) error {
 		if err := stopTraffic(ctx); err != nil {
 			return err
@@ -109,7 +112,7 @@ func (r *run) steps(ctx context.Context, o *outcome) error {
 		o.recovery = time.Since(over)
 		// Every gateway must take new events, and they must reach the store.
 		for _, door := range r.doors {
-			if err := r.send(ctx, door, 2*eventsPerRequest); err != nil {
+			if err := r.send(ctx, door, eventsPerRequest); err != nil {
 				return err
 			}
 		}
@@ -134,7 +137,7 @@ func (r *run) start(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := r.startSystem(r.life); err != nil { //nolint:contextcheck // The processes outlast this step.
+	if err := r.startSystem(r.life); err != nil {
 		return err
 	}
 	if err := await(ctx, func() error { return r.ready(ctx) }); err != nil {
@@ -174,15 +177,15 @@ func (r *run) send(ctx context.Context, door *replyTrap, events int) error {
 	return traffic.Post(ctx, "http://"+door.address, traffic.Lines(r.seed, to-events, to))
 }
 
-// awaitFlow returns once the events of the next few requests have their results. They are enough to touch every partition.
+// awaitFlow returns once the events of the next two requests have their results.
 func (r *run) awaitFlow(ctx context.Context) error {
 	next := int(r.sent.Load())
-	last := next + 4*eventsPerRequest
+	last := next + 2*eventsPerRequest
 	return await(ctx, func() error {
 		for ; next < last; next++ {
 			id := traffic.ID(r.seed, next)
-			if !slices.ContainsFunc(r.gateways, func(u *unit) bool { return u.answers(ctx, "/v1/results/"+id) }) {
-				return fmt.Errorf("%s has no result", id)
+			if status, body := r.gateways[0].get(ctx, "/v1/results/"+id); status != http.StatusOK {
+				return fmt.Errorf("the result of %s: %d %s", id, status, body)
 			}
 		}
 		return nil

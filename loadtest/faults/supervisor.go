@@ -134,11 +134,6 @@ func (u *unit) get(ctx context.Context, route string) (status int, body []byte) 
 	return status, body
 }
 
-func (u *unit) answers(ctx context.Context, route string) bool {
-	status, _ := u.get(ctx, route)
-	return status == http.StatusOK
-}
-
 func (u *unit) alive() error { return u.signal(0) }
 
 func (u *unit) signal(signal syscall.Signal) error {
