@@ -24,7 +24,7 @@ type cutter struct {
 
 func (p *splitter) cutBlock() {
 	c := cutter{splitter: p, text: p.s[:p.block.End], start: p.block.Start, first: len(p.out)}
-	for i := c.start; i < len(c.text); {
+	for i := c.start; i < len(c.text) && !p.tooMany(); {
 		if i = skipInert(c.text, i, c.marker.found()); i < len(c.text) {
 			i = c.step(i)
 		}

@@ -48,6 +48,18 @@ func FuzzSentences(f *testing.F) {
 	})
 }
 
+func TestSentencesUpToGivesAllOrNone(t *testing.T) {
+	for _, s := range []string{sample, allPieces, strings.Repeat("It is so. ", 9), strings.Repeat("A\n", 9)} {
+		all := text.Sentences(s)
+		if got, ok := text.SentencesUpTo(s, len(all)); !ok || !slices.Equal(got, all) {
+			t.Errorf("%.40q: got %d of %d sentences", s, len(got), len(all))
+		}
+		if got, ok := text.SentencesUpTo(s, len(all)-1); ok || got != nil {
+			t.Errorf("%.40q was cut short to %d sentences", s, len(got))
+		}
+	}
+}
+
 // lostWord returns a word that cannot be a list's marker or a tick in its box.
 func lostWord(gaps string) string {
 	for word := range strings.FieldsFuncSeq(gaps, func(r rune) bool { return !isLetterOrDigit(r) }) {

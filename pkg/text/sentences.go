@@ -17,18 +17,30 @@ type Sentence struct {
 // Sentences cuts an answer into sentences, in order. A line break ends a sentence unless it is
 // plainly a hard wrap, and a short quotation stays whole. Every letter and digit outside markup
 // belongs to exactly one sentence.
-func Sentences(s string) []Sentence { return split(s, false) }
+func Sentences(s string) []Sentence { return split(s, false, len(s)).out }
+
+// SentencesUpTo is Sentences for a text of at most so many. Past that it stops, and reports false.
+func SentencesUpTo(s string, most int) ([]Sentence, bool) {
+	p := split(s, false, most)
+	if p.tooMany() {
+		return nil, false
+	}
+	return p.out, true
+}
 
 // SourceSentences is Sentences for a retrieved passage, which may come from a PDF or a web page.
 // It is readier to read a line break as a wrap, and it also cuts within quotations and between
 // sentences that lost the space between them.
-func SourceSentences(s string) []Sentence { return split(s, true) }
+func SourceSentences(s string) []Sentence { return split(s, true, len(s)).out }
 
 // splitter reads a text line by line, and gathers wrapped lines into blocks for cutBlock.
 type splitter struct {
 	s      string
 	source bool
 	out    []Sentence
+	// stopped is set for good once out has grown past most.
+	most    int
+	stopped bool
 
 	// block is the paragraph or list item being gathered; it is empty when there is none.
 	block Sentence
@@ -40,13 +52,18 @@ type splitter struct {
 	inTable  bool
 }
 
-func split(s string, source bool) []Sentence {
-	p := splitter{s: s, source: source, out: make([]Sentence, 0, len(s)/96+2)}
-	for i := 0; i < len(s); {
+func split(s string, source bool, most int) splitter {
+	p := splitter{s: s, source: source, most: most, out: make([]Sentence, 0, len(s)/96+2)}
+	for i := 0; i < len(s) && !p.tooMany(); {
 		i = p.line(i)
 	}
 	p.flush()
-	return p.out
+	return p
+}
+
+func (p *splitter) tooMany() bool {
+	p.stopped = p.stopped || len(p.out) > p.most
+	return p.stopped
 }
 
 // lineAt returns the line that starts at i, without quote marks and outer white space, and the

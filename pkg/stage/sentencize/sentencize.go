@@ -78,9 +78,9 @@ func setClaims(_ context.Context, records []*record.Record) error {
 
 // limitedClaims refuses a response with too many sentences before their claims take up memory.
 func limitedClaims(response string) ([]record.Claim, error) {
-	sentences := text.Sentences(response)
-	if err := record.CheckClaimCount(len(sentences)); err != nil {
-		return nil, err
+	sentences, ok := text.SentencesUpTo(response, record.MaxClaims)
+	if !ok {
+		return nil, fmt.Errorf("the response has more than the limit of %d claims", record.MaxClaims)
 	}
 	return claimsOf(response, sentences), nil
 }
