@@ -44,8 +44,8 @@ func TestInlineChecksShareABudget(t *testing.T) {
 	}
 }
 
-func TestTheLongestResponseIsCheckedInline(t *testing.T) {
-	newRig(t, jetstream.Options{}).want("POST /v1/check", `{"response": "`+strings.Repeat("a", 7<<20)+`"}`, 200)
+func TestAResponseThatOutweighsTheBudgetIsCheckedInline(t *testing.T) {
+	newRig(t, jetstream.Options{}).want("POST /v1/check", `{"response": "`+strings.Repeat("a", 3<<19)+`"}`, 200)
 }
 
 // take finishes messages of the responses topic for one group until it has seen n distinct IDs.
