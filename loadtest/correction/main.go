@@ -18,12 +18,14 @@ type options struct {
 	rater    string
 	cases    []string
 	every    int
+	window   int
 }
 
 func main() {
 	var o options
 	flag.StringVar(&o.pipeline, "pipeline", pipeline.Default, "the pipeline to measure, by name or as a YAML file")
 	flag.StringVar(&o.rater, "rater", "cross-encoder/nli-deberta-v3-small", "the NLI model that rates corrected answers, or none")
+	flag.IntVar(&o.window, "window", 64, "how many tokens of the sources the rater reads at once: small NLI models learned from single sentences")
 	flag.IntVar(&o.every, "every", 1, "take only every n-th row of the labelled files")
 	flag.Func("cases", "a file of behaviour cases; may be repeated", func(path string) error {
 		o.cases = append(o.cases, path)

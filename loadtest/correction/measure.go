@@ -153,7 +153,7 @@ func (b *bench) besidePeople(ctx context.Context, table *tabwriter.Writer, rows 
 	if err != nil {
 		return err
 	}
-	fmt.Fprintln(table, "\tROUGE-L, false answers\tROUGE-L, true answers\tnothing left\tsupported, of those left\tsupported, of all")
+	fmt.Fprintln(table, "\tROUGE-L, false answers\tROUGE-L, true answers\tnothing left\tentailment, of those left\tentailment, of all")
 	for _, method := range all {
 		var nearFalse, nearTrue, emptied, ofLeft, ofAll share
 		for i, text := range method.texts {
@@ -170,9 +170,9 @@ func (b *bench) besidePeople(ctx context.Context, table *tabwriter.Writer, rows 
 			if emptied.count(row.Source, text == ""); ratings == nil {
 				continue
 			}
-			supported := ratings[version{i, text}] > 0.5
-			if ofAll.count(row.Source, supported); text != "" {
-				ofLeft.count(row.Source, supported)
+			rating := ratings[version{i, text}]
+			if ofAll.add(row.Source, rating, 1); text != "" {
+				ofLeft.add(row.Source, rating, 1)
 			}
 		}
 		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\t%s\t%s\n", method.name, &nearFalse, &nearTrue, &emptied, &ofLeft, &ofAll)

@@ -94,7 +94,7 @@ const noRater = "none"
 
 // rate returns the rater's probability that each event's contexts support its response.
 func (b *bench) rate(ctx context.Context, events []record.Event) ([]float64, error) {
-	source := fmt.Sprintf("stages: [{stage: score, judge: nli, model: %q, timeout: 30m}]", b.rater)
+	source := fmt.Sprintf("stages: [{stage: score, judge: nli, model: %q, chunk_tokens: %d, timeout: 30m}]", b.rater, b.window)
 	parsed, err := pipeline.Parse("rater.yaml", []byte(source), stage.Kinds(b.models))
 	if err != nil {
 		return nil, err

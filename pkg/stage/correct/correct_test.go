@@ -84,6 +84,28 @@ func TestMostCorrectionsAreExact(t *testing.T) {
 	}
 }
 
+func TestAFixNeverMakesANewFalsehood(t *testing.T) {
+	traps := []struct{ source, response, falsehood string }{
+		{"Brio Cycles is headquartered in Delft.", "Brio Cycles was founded in Utrecht.", "founded in Delft"},
+		{"Bexley Paper sued Arden Mills.", "Arden Mills sued Corran Dyes.", "Arden Mills sued Bexley"},
+		{"Ivo Renn was born to Mara Renn.", "Ivo Renn was born in Split.", "born in Mara"},
+		{"route,departs\n42,07:50\n43,08:20", "Route 42 departs at 08:20.", "43 departs at 07:50"},
+		{"The hall does not seat 300 people.", "The hall seats 500 people.", "seats 300"},
+		{"The rating is 4.5 stars.", "The rating is 4.5/5.", "4.5/4.5"},
+	}
+	cases := make([]eval.Case, len(traps))
+	for i, trap := range traps {
+		cases[i].Event = record.Event{Response: trap.response, Contexts: []record.Context{{Text: trap.source}}}
+	}
+	models := model.NewLibrary(model.Options{})
+	defer models.Close()
+	for i, r := range run(t, pipeline.Default, stage.Kinds(models), cases) {
+		if strings.Contains(*r.Result.Corrected, traps[i].falsehood) {
+			t.Errorf("%q became %q", r.Event.Response, *r.Result.Corrected)
+		}
+	}
+}
+
 func TestSettingsThatCannotWorkStopStartUp(t *testing.T) {
 	for settings, want := range map[string]string{
 		"scope: some":              "use flagged or all",

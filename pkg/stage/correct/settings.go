@@ -13,7 +13,7 @@ import (
 )
 
 // method changes whenever the same findings and replies could give another correction.
-const method = "2"
+const method = "3"
 
 // The values of corrector, scope, unit and cut.
 const (

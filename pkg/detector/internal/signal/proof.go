@@ -16,30 +16,35 @@ type proof struct {
 	// firm is the firmness that is enough by itself. Below it, the passage may lack only strays of the words in the slot's clause.
 	firm   float32
 	strays int
-	// mostStrays is how many of the whole statement's words a passage that is not firm may lack.
-	mostStrays int
+	// novel is how many of the words that it lacks may be in no passage at all.
+	novel int
 	// alone is the firmness that is enough where no passage has anything else for the slot, and a neighbour is shared.
 	alone float32
 }
 
 var (
-	valueProof = proof{lead: 0.15, firm: 0.6, strays: 1, mostStrays: 3, alone: 0.45}
-	nameProof  = proof{lead: 0.25, firm: 0.8, mostStrays: 1, alone: 0.8}
+	valueProof = proof{lead: 0.15, firm: 0.6, strays: 1, novel: 3, alone: 0.45}
+	nameProof  = proof{lead: 0.25, firm: 0.8, novel: 1, alone: 0.8}
 )
 
-// clearWin is the share of the rival's firmness that a different rival must stay below.
-const clearWin = 0.89
+const (
+	// clearWin is the share of the rival's firmness that a different rival must stay below.
+	clearWin = 0.89
+	// mostStrays is how many of the whole statement's words a passage that is not firm may lack.
+	mostStrays = 3
+)
 
 // settles reports whether a contest's rival is surely what belongs in the slot.
 func (a *Analysis) settles(s *slot, c *contest, runnerUp float32, p proof) bool {
 	rival, own := &c.rival, a.within(s.Start, s.End)
-	if len(own) == 0 || runnerUp >= clearWin*rival.firmness {
+	if len(own) == 0 || runnerUp >= clearWin*rival.firmness || rival.denied() != own[0].Is(lex.Negated) {
 		return false
 	}
 	held := rival.hit.Own | rival.hit.Topic | termsOf(own)
-	var strays, inClause int
+	var strays, inClause, novel int
 	for i := range a.Content {
 		if w := &a.Content[i]; held&w.term == 0 && !reworded(w.Word, rival.hit.Words) {
+			novel += int(flag(w.Novel()))
 			if strays++; w.Clause == own[0].Clause {
 				inClause++
 			}
@@ -48,26 +53,32 @@ func (a *Analysis) settles(s *slot, c *contest, runnerUp float32, p proof) bool 
 	switch {
 	case runnerUp == 0 && (strays == 0 || !c.found && rival.beside && rival.firmness >= p.alone):
 		return true
-	case c.found && (c.backer.beside && !rival.beside && !rival.labelled() || strays > p.mostStrays && inClause > p.strays):
+	case c.found && (c.backer.beside && !rival.beside && !rival.labelled() || strays > mostStrays && inClause > p.strays):
 		return false
-	case a.labels(rival) && strays <= p.mostStrays && (!c.found || rival.firmness >= 2*max(runnerUp, c.backer.firmness)):
+	case a.labels(rival) && strays <= mostStrays && (!c.found || rival.firmness >= 2*max(runnerUp, c.backer.firmness)):
 		return true
 	case rival.firmness-c.backer.firmness < p.lead:
 		return false
 	}
-	return rival.firmness >= p.firm || inClause <= p.strays && strays <= p.mostStrays
+	return rival.firmness >= p.firm || inClause <= p.strays && strays <= mostStrays && novel <= p.novel
 }
 
 // settlesValue is settles for a value. The same figure in another unit needs less proof. A bare number
 // needs more, since prose is full of others that count something else.
 func (a *Analysis) settlesValue(s *slot, c *contest, runnerUp float32, claimed, rival text.Quantity) bool {
 	switch {
-	case !c.found && claimed.Value == rival.Value && claimed.Unit != rival.Unit:
+	case !c.found && !c.rival.denied() && claimed.Value == rival.Value && claimed.Unit != rival.Unit:
 		return runnerUp < clearWin*c.rival.firmness
-	case (c.found || runnerUp > 0) && claimed.Kind == text.Number && !c.rival.beside && !c.rival.labelled() && !a.Implied:
+	case (c.found || runnerUp > 0 && claimed.Value <= 12) && claimed.Kind == text.Number && !c.rival.beside && !c.rival.labelled() && !a.Implied:
 		return false
 	}
 	return a.settles(s, c, runnerUp, valueProof)
+}
+
+// denied reports whether the passage has the candidate in the reach of a "not".
+func (c *candidate) denied() bool {
+	at := slices.IndexFunc(c.hit.Words, func(w lex.Word) bool { return int(w.End) > c.Start })
+	return at >= 0 && isNegated(c.hit.Words[at])
 }
 
 func (c *candidate) labelled() bool { return strings.HasSuffix(c.hit.Text[:c.Start], ": ") }

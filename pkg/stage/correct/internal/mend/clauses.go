@@ -23,6 +23,9 @@ func (p *parsed) cuts() []cut {
 	add(p.pairedAdjective())
 	add(p.trailingPhrase(to))
 	add(p.relativeClause())
+	add(p.datingPhrase())
+	add(p.figureBeforeNoun())
+	add(p.title())
 	add(p.firstElement(from, to))
 	add(p.concession(from))
 	for i := from; i >= max(0, from-widestReach); i-- {

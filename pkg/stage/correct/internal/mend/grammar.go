@@ -199,9 +199,10 @@ func (ws words) verb() int {
 	return -1
 }
 
-// guessVerb gives an English sentence with no known verb the first word that looks like one: "The probe measures rain".
+// guessVerb takes the first word that looks like a verb for one, in an English sentence with no known verb before its "and":
+// "The probe measures rain".
 func (ws words) guessVerb() {
-	if ws.verb() >= 0 || !ws.contains(english) {
+	if verb := ws.verb(); verb >= 0 && ws.plain(verb-1) != "and" || !ws.contains(english) {
 		return
 	}
 	for i := 1; i < len(ws)-1 && ws[i].after == 0 && !conjunctions[ws[i].plain]; i++ {

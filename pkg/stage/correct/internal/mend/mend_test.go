@@ -121,6 +121,11 @@ func TestCuts(t *testing.T) {
 		{"The probe gauges soil moisture and {predicts frost}.", "The probe gauges soil moisture."},
 		{"The match was moved to Sunday due to {rain}.", "The match was moved to Sunday."},
 		{"The council closed the road in June to {mend a sewer}.", "The council closed the road in June."},
+		{"Corby Hall {seats 5,000} and is step-free.", "Corby Hall is step-free."},
+		{"It was founded in {1979} by two brothers.", "It was founded by two brothers."},
+		{"He survived an {eight-hour} flight.", "He survived a flight."},
+		{"They will run the new {£80m} arena.", "They will run the new arena."},
+		{"{Former mayor} Jo Ames has won.", "Jo Ames has won."},
 		{"Fell Lodge, which has {a casino}, opens in May.", "Fell Lodge opens in May."},
 		{"The ferry plies the strait and has {a bar}.", "The ferry plies the strait."},
 		{"The app pings gardeners at dawn, and it can {name weeds}.", "The app pings gardeners at dawn."},
@@ -144,6 +149,7 @@ func TestSentencesThatNoCutSaves(t *testing.T) {
 		"To grow {dahlias}, wait for spring.",
 		"There is no fee for {members}.",
 		"Entry is free on {Mondays}.",
+		"It has a {30-day} period.",
 		"The delay was due to {rain}.",
 		"The app keeps its data in {Redis}.",
 		"It takes all cards that {have a chip}.",
@@ -190,6 +196,25 @@ func TestFalseClaimWithNoSpanIsDropped(t *testing.T) {
 	claims := label(response, nil)
 	claims[0].Label = record.LabelContradicted
 	if got := apply(t, response, mend.Edits(response, claims, nil)); got != "It is new." {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestALongCutNeedsBetterOdds(t *testing.T) {
+	response, spans := read("We open daily. {Every guest is given a bicycle and a map of the old town on arrival}.")
+	for score, want := range map[float64]string{0.2: response, 0.5: "We open daily."} {
+		claims := label(response, spans)
+		claims[1].Score = &score
+		if got := apply(t, response, mend.Edits(response, claims, spans)); got != want {
+			t.Errorf("at %v got %q", score, got)
+		}
+	}
+}
+
+func TestAnotherCorrectorsRemovalIsTidied(t *testing.T) {
+	const response = "1. Pray.\n2. Open it.\n3. Wait 5 days."
+	edits := mend.Tidy(response, label(response, nil), []record.Edit{{Start: 3, End: 8}, {Start: 29, End: 30, Replacement: "2"}})
+	if got := apply(t, response, edits); got != "1. Open it.\n2. Wait 2 days." {
 		t.Errorf("got %q", got)
 	}
 }

@@ -1,6 +1,11 @@
 package mend
 
-import "strings"
+import (
+	"slices"
+	"strings"
+
+	"plumbline/pkg/text"
+)
 
 var (
 	// adjuncts open phrases that a sentence can do without.
@@ -47,6 +52,54 @@ func (p *parsed) relativeClause() (cut, bool) {
 	ok := ws.finite(from+1) && p.stands(from) && !ws.finite(from-1) && !head.contains(negations) && !head.contains(universals) &&
 		!head.contains(conditions) && !head.contains(copulas)
 	return cut{start: ws[from-1].end, end: ws[len(ws)-1].end}, ok
+}
+
+var datings = newWordSet(`in on at for after`)
+
+// datingPhrase makes "It was founded in 1979 by two brothers" into "It was founded by two brothers".
+func (p *parsed) datingPhrase() (cut, bool) {
+	ws, from, next := p.words, p.first-1, p.words.plain(p.last+1)
+	if from < 2 || !prepositions[next] || next == "of" || next == "to" || next == "until" || next == "per" || next == "than" {
+		return cut{}, false
+	}
+	verb := ws[from-1]
+	ok := datings[ws[from].plain] && !ws[from].enclosed && verb.after == 0 && ws[p.last].after == 0 && isParticiple(verb.plain) && !verb.capital &&
+		slices.ContainsFunc(ws[p.first:p.last+1], func(w word) bool { return isNumeral(w.plain) }) && p.last-p.first < longestElement &&
+		!ws[:from].contains(negations) && !ws.contains(conditions)
+	return cut{start: verb.end, end: ws[p.last].end}, ok
+}
+
+// figureBeforeNoun makes "a six-hour flight" into "a flight", and "the new £80m arena" into "the new arena".
+func (p *parsed) figureBeforeNoun() (cut, bool) {
+	ws, at := p.words, p.first
+	if at != p.last || at == 0 || at+1 == len(ws) {
+		return cut{}, false
+	}
+	w, before, next := ws[at], ws[at-1], ws[at+1]
+	found := text.Quantities(p.text[w.start:w.end])
+	ok := len(found) == 1 && (found[0].Kind == text.Money || found[0].Kind <= text.Duration && found[0].Unit != "" && strings.Contains(w.plain, "-")) &&
+		(articles[before.plain] || adjectives[before.plain]) && before.after == 0 && w.after == 0 && !w.enclosed &&
+		!isFunctionWord(next.plain) && !ws.finite(at+1) && !needsFigure[next.plain] && !ws.contains(negations)
+	return cut{start: w.start, end: next.start}, ok
+}
+
+var (
+	articles = newWordSet(`a an the its their his her`)
+	// needsFigure are nouns that say nothing without their figure.
+	needsFigure = newWordSet(`period range radius distance length height weight span basis high low mark price cost value`)
+)
+
+// title makes "Former mayor Jo Ames has won" into "Jo Ames has won".
+func (p *parsed) title() (cut, bool) {
+	ws, name := p.words, p.last+1
+	if p.first != 0 || name+2 >= len(ws) {
+		return cut{}, false
+	}
+	title := ws[:name]
+	ok := ws[name].capital && ws[name+1].capital && ws.verb() == name+2 && !ws[p.last].capital && !isPlural(ws[p.last].plain) &&
+		!isFunctionWord(ws[p.last].plain) && !isParticiple(ws[p.last].plain) && title.shape() == nounPhrase && !title.contains(conjunctions) &&
+		!slices.ContainsFunc(ws[:name+1], func(w word) bool { return w.after != 0 || w.enclosed })
+	return cut{start: ws[0].start, end: ws[name].start}, ok
 }
 
 // adjective makes "a heated outdoor pool" into "an outdoor pool".
