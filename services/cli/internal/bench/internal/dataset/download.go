@@ -68,12 +68,12 @@ func (p publication) obtain(ctx context.Context, options Options) (*Dataset, err
 func download(ctx context.Context, address, path string, w io.Writer) error {
 	ctx, cancel := context.WithTimeout(ctx, downloadLimit)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, http.NoBody)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, http.NoBody) //nolint:gosec // A publisher, or the user's own mirror.
 	if err != nil {
 		return err
 	}
 	waiting := progress.Wait(w, "Waiting for "+request.URL.Host)
-	response, err := http.DefaultClient.Do(request)
+	response, err := http.DefaultClient.Do(request) //nolint:gosec // As above.
 	waiting.Done()
 	if err != nil {
 		return errors.Unwrap(err) // The URL around it may hold a mirror's password or a signature.
