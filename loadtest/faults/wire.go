@@ -27,7 +27,10 @@ func newWire(ctx context.Context, listen, server string, trap *ackTrap) (*wire, 
 	return w, w.Start()
 }
 
-func init() { toxics.Register("ack_trap", new(ackTrap)) }
+func init() {
+	toxics.Register("ack_trap", new(ackTrap))
+	zerolog.SetGlobalLevel(zerolog.Disabled) // Some toxics ignore the proxy's logger.
+}
 
 func (w *wire) add(kind, direction, attributes string) (*toxics.ToxicWrapper, error) {
 	return w.Toxics.AddToxicJson(strings.NewReader(fmt.Sprintf(`{"type": %q, "stream": %q, "attributes": %s}`, kind, direction, attributes)))
