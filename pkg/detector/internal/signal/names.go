@@ -105,9 +105,7 @@ func (a *Analysis) contestName(s *slot, n lex.Name, claimed []lex.Name, given []
 			next := a.attach(s, hit, Extent(other), nil)
 			if next.beside || other[len(other)-1].Stem == n[len(n)-1].Stem || a.Implied && (hit.Own|hit.Topic)&terms == 0 {
 				best := c.rival.firmness
-				if best > 0 && !rival.Same(other) {
-					runnerUp = max(runnerUp, min(best, next.firmness))
-				}
+				runnerUp = max(runnerUp, min(best, next.firmness)*flag(best > 0 && !rival.Same(other)))
 				if c.enter(next, false); next.firmness > best {
 					rival = other
 				}

@@ -25,9 +25,9 @@ func (a *Analysis) saysTheRest(s *slot, hit evidence.Hit) bool {
 // shifts make a passage speak of another one of the same name, as in "last year's fair".
 var shifts = lex.NewSet("last next previous former")
 
-// offerValue gives a finding the fix of its slot's sole filler, and reports whether there is one.
+// offerValue gives a finding the fix of its slot's sole filler, if there is one.
 // For a value that no source has, a field that the statement names is enough.
-func (a *Analysis) offerValue(f *Finding, s *slot, claimed text.Quantity, found bool) bool {
+func (a *Analysis) offerValue(f *Finding, s *slot, claimed text.Quantity, found bool) {
 	var sole text.Quantity
 	var from evidence.Hit
 	for _, hit := range a.Hits[:min(len(a.Hits), namedPassages)] {
@@ -43,20 +43,19 @@ func (a *Analysis) offerValue(f *Finding, s *slot, claimed text.Quantity, found 
 			}
 			switch {
 			case claimed.Agrees(q):
-				return false
+				return
 			case !fits || slices.ContainsFunc(a.Quantities, q.Agrees):
 			case from.Passage == nil:
 				sole, from = q, hit
 			case !sole.Agrees(q):
-				return false
+				return
 			}
 		}
 	}
 	if from.Passage == nil {
-		return false
+		return
 	}
 	a.restate(f, claimed, from, sole)
-	return f.Fix != ""
 }
 
 // nextToLabel reports whether the word that names a field ends the slot or follows it, as in "5 nights".
@@ -78,7 +77,7 @@ func (a *Analysis) restate(f *Finding, claimed text.Quantity, hit evidence.Hit, 
 }
 
 // offerName is offerValue for the name n, among all that are claimed and those given by each of the best hits.
-func (a *Analysis) offerName(f *Finding, s *slot, n lex.Name, claimed []lex.Name, given [][]lex.Name) bool {
+func (a *Analysis) offerName(f *Finding, s *slot, n lex.Name, claimed []lex.Name, given [][]lex.Name) {
 	var sole lex.Name
 	var from evidence.Hit
 	for rank, names := range given {
@@ -87,26 +86,25 @@ func (a *Analysis) offerName(f *Finding, s *slot, n lex.Name, claimed []lex.Name
 			continue
 		}
 		if lex.Find(hit.Words, n[0].Stem) >= 0 && n.In(hit.Words) || slices.ContainsFunc(names, n.Same) {
-			return false
+			return
 		}
 		for _, other := range names {
 			// "The Nordic Bee Forum" is what the statement calls "the forum".
 			switch last := other[len(other)-1].Stem; {
 			case slices.ContainsFunc(claimed, other.Same) || last != n[len(n)-1].Stem && lex.Find(a.Words, last) >= 0:
 			case sole != nil && !sole.Same(other) || !a.samePart(n, other, hit) || titled(hit.Text[other[0].Start:Extent(other).End], n):
-				return false
+				return
 			case sole == nil:
 				sole, from = other, hit
 			}
 		}
 	}
 	if sole == nil {
-		return false
+		return
 	}
 	at := Extent(sole)
 	f.Evidence, f.Fix, f.Replaced = []evidence.Hit{from}, from.Text[at.Start:at.End], s.Range
 	f.Reason = fmt.Sprintf("The source says %s.", f.Fix)
-	return true
 }
 
 // samePart reports whether a passage's name could play the part of the statement's: it is a field's value, or follows

@@ -34,7 +34,8 @@ func (p *parsed) trailingPhrase(k int) (cut, bool) {
 		return cut{}, false
 	}
 	head, last := ws[own.from:from], ws[from-1].plain
-	ok := p.stands(from) && !(places[ws[from].plain] && head.contains(placing)) && (head.verb() >= 0 || p.fragment) && !head.contains(negations) && !needsPhrase[last] &&
+	needed := needsPhrase[last] || places[ws[from].plain] && head.contains(placing)
+	ok := p.stands(from) && (head.verb() >= 0 || p.fragment) && !head.contains(negations) && !needed &&
 		!isAdjective(last) && !ws.finite(from-1) && !copulas[ws.plain(from-2)] && (!isGerund(last) || determiners[ws.plain(from-2)])
 	return cut{start: ws[from-1].end, end: ws[own.to-1].end}, ok
 }
