@@ -24,7 +24,7 @@ import (
 	"plumbline/schemas/migrations"
 )
 
-const password = "hunter2 /?#%@"
+const password = "hunter2 /?#%@" //nolint:gosec // It is made up.
 
 func TestTLSAndPasswords(t *testing.T) {
 	t.Parallel()

@@ -20,7 +20,7 @@ import (
 	"plumbline/pkg/store/embedded"
 )
 
-const storePasswordVariable = "PLUMBLINE_STORE_PASSWORD" //nolint:gosec // It names a variable.
+const storePasswordVariable = "PLUMBLINE_STORE_PASSWORD"
 
 // storeService is the command line of serve store.
 type storeService struct {
