@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 	"golang.org/x/sys/unix"
 
 	"plumbline/internal/testenv"
@@ -70,6 +71,30 @@ func TestClusterSurvivesTheLossOfALeader(t *testing.T) {
 	testenv.Eventually(t, "a new leader", func() bool { return b.Publish(t.Context(), noisy(b, 2, 10), noisy(b, 3, 2<<20)) == nil })
 	await(4)
 	must(t, b.Declare(t.Context(), b.Topics().Stage("new", "detect"), bus.GroupWorker))
+}
+
+func TestTriesWhileTheServerIsAwayAreNotStoredLater(t *testing.T) {
+	t.Parallel()
+	s, away := testnats.Start(t, &server.Options{JetStream: true}), make(chan struct{}, 1)
+	b, err := jetstream.Open(t.Context(), s.URL(), jetstream.Options{Connect: []nats.Option{
+		nats.DisconnectErrHandler(func(*nats.Conn, error) { away <- struct{}{} }),
+	}})
+	must(t, err)
+	t.Cleanup(func() { _ = b.Close() })
+	s.Stop()
+	<-away
+	for range 3 {
+		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+		if err := b.Publish(ctx, noisy(b, 0, 10)); err == nil {
+			t.Error("a message was confirmed with no server")
+		}
+		cancel()
+	}
+	s.Resume()
+	testenv.Eventually(t, "the connection", func() bool { return b.Publish(t.Context(), noisy(b, 0, 10)) == nil })
+	if lag, err := b.Lag(t.Context(), b.Topics().Responses(), bus.GroupWorker); lag != 1 {
+		t.Errorf("%d copies are stored: %v", lag, err)
+	}
 }
 
 // fillDisk publishes until a write fails, and then makes room. A limit on the size of this process's

@@ -32,6 +32,10 @@ func (b *Bus) Publish(ctx context.Context, messages ...bus.Message) error {
 		return err
 	}
 	for len(messages) > 0 {
+		// The client would keep each try for the next connection, and a caller's retries would all be stored.
+		if b.conn.IsReconnecting() {
+			return &bus.PublishError{Unconfirmed: messages, Err: fmt.Errorf("publish to %s: %w", messages[0].Topic, nats.ErrDisconnected)}
+		}
 		var unconfirmed []bus.Message
 		var err error
 		n := b.windowLength(messages)
