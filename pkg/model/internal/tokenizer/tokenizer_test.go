@@ -151,6 +151,9 @@ func FuzzEncode(f *testing.F) {
 	for _, s := range append(g.Texts, "\xff\xfe cut \xe2\x82", "a"+strings.Repeat("\u0301", 100)) {
 		f.Add(s)
 	}
+	for _, each := range g.Tokenizers {
+		each.load(f) // The fuzzer allows one input ten seconds, which loading them all can take.
+	}
 	f.Fuzz(func(t *testing.T, s string) {
 		for _, each := range g.Tokenizers {
 			end, left := 0, []byte(s)
