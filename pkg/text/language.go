@@ -175,7 +175,8 @@ func (t *tally) word(s string, start, end int, opening bool) {
 	before, after := at(s, start-1), at(s, end)
 	// Keys, units, options and the parts of host names are not running text.
 	if strings.IndexByte("_-./\"'", before) >= 0 && (before != '"' || after == '"') || strings.IndexByte("_-=/", after) >= 0 ||
-		isDigit(before) || isDigit(after) || isDigit(at(s, start-2)) && unitNamed(word) != nil || after == '.' && isLetter(at(s, end+1)) {
+		isDigit(before) || isDigit(after) || isDigit(at(s, start-2)) && (word == "am" || unitNamed(word) != nil) ||
+		after == '.' && isLetter(at(s, end+1)) {
 		return
 	}
 	langs, _ := lookup(languagesOf, word)

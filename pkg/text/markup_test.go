@@ -82,6 +82,7 @@ func TestLanguage(t *testing.T) {
 		"Crème & Brûlée is a pâtisserie in São Telmo.":   text.English,
 		"She works at the Banco de la Nación in La Paz.": text.English,
 		"The sign says 青岚图书馆 above the door.":            text.English,
+		"| Zoo | 10 am |\n| Aquarium | 9 am |":           text.Unknown,
 		"Eine Tageskarte kostet 6 Euro.":                 "German",
 		"Das Hallenbad ist sonntags geschlossen.":        "German",
 		"Der Zug fährt heute später.":                    "German",
