@@ -42,10 +42,10 @@ type Settings struct {
 }
 
 // Defaults are the settings that the published figures were measured with.
-func Defaults() Settings { return Settings{Threshold: 0.48, Doubt: 0.06} }
+func Defaults() Settings { return Settings{Threshold: 0.48, Doubt: 0.08} }
 
 // method changes whenever the same weights and model could give another result.
-const method = 1
+const method = 2
 
 //go:embed weights.json.gz
 var shipped []byte

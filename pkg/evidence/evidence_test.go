@@ -60,9 +60,14 @@ func TestAPronounBringsItsAntecedent(t *testing.T) {
 }
 
 func TestAPremiseWritesEqualValuesAsTheClaimDoes(t *testing.T) {
-	_, _, premise := search(event("The desk opens at 14:00 and shuts at 19:00."), "The desk opens at 2 pm and shuts at 5 pm")
-	if premise != "The desk opens at 2 pm and shuts at 19:00." {
-		t.Errorf("premise: %q", premise)
+	for _, c := range []struct{ context, claim, want string }{
+		{"The desk opens at 14:00 and shuts at 19:00.", "The desk opens at 2 pm and shuts at 5 pm", "The desk opens at 2 pm and shuts at 19:00."},
+		{"The bath is kept at 35 °C (95 °F).", "The bath is kept at 35 °C (95 °F)", "The bath is kept at 35 °C (95 °F)."},
+		{"The cafe has a rating of 5.0 overall.", "The cafe opens at 5:00", "The cafe has a rating of 5.0 overall."},
+	} {
+		if _, _, premise := search(event(c.context), c.claim); premise != c.want {
+			t.Errorf("%q for %q gave %q", c.context, c.claim, premise)
+		}
 	}
 }
 

@@ -149,10 +149,9 @@ func (p *Passage) worded(claim string, values []text.Quantity) string {
 	var b strings.Builder
 	from := 0
 	for _, given := range p.Quantities() {
-		at := slices.IndexFunc(values, func(q text.Quantity) bool {
-			return (q.Hedge <= text.Nearly || q.Hedge == given.Hedge) && !q.Loose && q.Agrees(given)
-		})
-		if at < 0 || given.Loose {
+		at := slices.IndexFunc(values, func(q text.Quantity) bool { return restates(q, given) })
+		// In "35 °C (95 °F)" the claim has the value in the passage's own form too.
+		if at < 0 || strings.Contains(claim, p.Text[given.Start:given.End]) && given.Unit != "" {
 			continue
 		}
 		q, start, end := values[at], given.Start, given.End
@@ -166,6 +165,13 @@ func (p *Passage) worded(claim string, values []text.Quantity) string {
 		}
 	}
 	return b.String() + p.Text[from:]
+}
+
+// restates reports whether a claim's value can stand in the place of a passage's. A bare number agrees
+// with a time of day, as in "from 5 to 9 pm", but a rating of 5.0 must not become "5:00".
+func restates(claimed, given text.Quantity) bool {
+	return (claimed.Hedge <= text.Nearly || claimed.Hedge == given.Hedge) && !claimed.Loose && !given.Loose &&
+		(claimed.Kind != text.Clock || given.Kind == text.Clock) && claimed.Agrees(given)
 }
 
 // Windows yields the whole corpus as premises of about size bytes.

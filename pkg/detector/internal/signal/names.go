@@ -43,6 +43,11 @@ func (a *Analysis) checkNames() {
 			finding := Finding{Range: s.Range, Kind: record.LabelUnsupported, Reason: "No source has this name."}
 			a.offerName(&finding, &s, n, claimed, given)
 			a.Findings = append(a.Findings, finding)
+		case !slices.ContainsFunc(a.Findings, func(f Finding) bool { return f.Fix != "" }):
+			finding := Finding{Range: s.Range, Kind: record.LabelContradicted}
+			if a.offerName(&finding, &s, n, claimed, given); finding.Fix != "" {
+				a.Findings = append(a.Findings, finding)
+			}
 		}
 	}
 	if len(hits) > 0 {

@@ -47,6 +47,11 @@ func (a *Analysis) checkValues(settled []text.Range) {
 			finding := Finding{Range: s.Range, Kind: record.LabelUnsupported, Reason: "No source gives this " + noun(claimed.Kind) + "."}
 			a.offerValue(&finding, &s, claimed, false)
 			a.Findings = append(a.Findings, finding)
+		case !a.crosses(&c, claimed):
+			finding := Finding{Range: s.Range, Kind: record.LabelContradicted}
+			if a.offerValue(&finding, &s, claimed, true); finding.Fix != "" {
+				a.Findings = append(a.Findings, finding)
+			}
 		}
 	}
 }

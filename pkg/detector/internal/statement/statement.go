@@ -127,7 +127,7 @@ func (r *reader) read(claim int, form record.Form, claims int) {
 	if line := r.event.Response[at.Start:at.End]; form == "" && isBoldTitle(line) {
 		form = record.FormHeading
 	}
-	d := plain(r.event.Response, at)
+	d := detach(plain(r.event.Response, at))
 	words := r.words(d.text)
 	if len(words) > 2 && steps.Has(words[0]) && words[1].Is(lex.Digits) && strings.ContainsRune(":.)", rune(d.text[words[1].End])) {
 		d = d.slice(int(words[2].Start), len(d.text))
