@@ -11,7 +11,7 @@ PYTHON_SOURCE = $(shell find . -name '*.py' -not -path './bin/*' -not -path '*/.
 # Which benchmarks `make bench` runs, as a regular expression.
 BENCH ?= .
 
-.PHONY: build test bench bench-detection weights lint lint-go lint-python
+.PHONY: build test bench bench-detection bench-correction weights lint lint-go lint-python
 
 build:
 	go build -o plumbline .
@@ -32,13 +32,17 @@ bench: build
 # The labelled sets, and a Python with torch and transformers for the peer (pip install --group goldens).
 DATA ?= ../shared/data
 PYTHON ?= python3
-PEER_ROWS ?= 48
+PEER_ROWS ?= 0
 CASES := pkg/detector/testdata
 
 bench-detection:
 	go run ./loadtest/detection -cases $(CASES)/behaviour.jsonl -cases $(CASES)/behaviour_held_out.jsonl \
 		-speed $(DATA)/ragtruth.eval.jsonl.gz -python $(PYTHON) -peer-rows $(PEER_ROWS) -curve 0.12,0.25 -plot docs/accuracy-cpu.svg \
 		$(DATA)/ragtruth.eval.jsonl.gz $(DATA)/defacto.eval.jsonl.gz $(DATA)/summeval.jsonl.gz
+
+bench-correction:
+	go run ./loadtest/correction -cases $(CASES)/behaviour.jsonl -cases $(CASES)/behaviour_held_out.jsonl \
+		$(DATA)/ragtruth.eval.jsonl.gz $(DATA)/defacto.eval.jsonl.gz
 
 # Fits the shipped weights. The first run takes about 45 CPU-minutes, and a second one a few.
 READINGS ?= bin/readings
