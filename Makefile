@@ -44,7 +44,7 @@ bench-correction:
 	go run ./loadtest/correction -cases $(CASES)/behaviour.jsonl -cases $(CASES)/behaviour_held_out.jsonl \
 		$(DATA)/ragtruth.eval.jsonl.gz $(DATA)/defacto.eval.jsonl.gz
 
-# Fits the shipped weights. The first run takes about 45 CPU-minutes, and a second one a few.
+# Fits the shipped weights. The first run takes 20 to 45 CPU-minutes, and a second one two.
 READINGS ?= bin/readings
 
 weights:
