@@ -86,6 +86,10 @@ func Open(ctx context.Context, url string, options Options) (*Bus, error) {
 
 // markUnreachable wraps bus.ErrUnreachable around a failure that waiting can mend.
 func markUnreachable(err error) error {
+	// In TLS 1.3 a server refuses a client's certificate after the handshake, and may hang up before its alert is read.
+	if errors.Is(err, nats.ErrTLS) && strings.Contains(err.Error(), "after TLS handshake") {
+		return err
+	}
 	failure, network := errors.AsType[*net.OpError](err)
 	// A remote error is a TLS alert.
 	if network && failure.Op != "remote error" || unanswered(err) || errors.Is(err, nats.ErrNoServers) || errors.Is(err, io.EOF) ||
