@@ -21,6 +21,12 @@ type Filter struct {
 	Risk                                          record.Risk
 	// Failed selects the results that a retry can supersede: those in which some stage failed.
 	Failed bool
+	// Corrected selects the results whose correction differs from the response.
+	Corrected bool
+	// MinScore and MaxScore bound the score, both inclusively. Either leaves out results with no score.
+	MinScore, MaxScore *float64
+	// Text is the whole id, trace id or session id, or a part of the question or the response in any letter case.
+	Text string
 	// Tags must all be present, with these values.
 	Tags map[string]string
 	// From is the earliest event time, and To the first that is left out.
@@ -40,6 +46,19 @@ func (f Filter) where() *condition {
 	})
 	if f.Failed {
 		c.add("grade < %s", c.value("UInt8", gradeComplete))
+	}
+	if f.Corrected {
+		c.add("changed")
+	}
+	if f.MinScore != nil {
+		c.add("score >= %s", c.value("Float64", *f.MinScore))
+	}
+	if f.MaxScore != nil {
+		c.add("score <= %s", c.value("Float64", *f.MaxScore))
+	}
+	if f.Text != "" {
+		c.add(`(id = %[1]s OR trace_id = %[1]s OR session_id = %[1]s OR positionCaseInsensitiveUTF8(question, %[1]s) > 0
+			OR positionCaseInsensitiveUTF8(response, %[1]s) > 0)`, c.value("String", f.Text))
 	}
 	for name, value := range f.Tags {
 		c.add("mapContains(tags, %[1]s) AND tags[%[1]s] = %[2]s", c.value("String", name), c.value("String", value))

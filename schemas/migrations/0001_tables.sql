@@ -67,6 +67,7 @@ CREATE TABLE IF NOT EXISTS outcomes {{.OnCluster}}
     question String,
     response String,
     corrected Nullable(String),
+    changed Bool DEFAULT ifNull(corrected != response, false),
     correction_error String,
     corrector_version LowCardinality(String),
     recheck_verdict LowCardinality(String),
