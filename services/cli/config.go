@@ -31,6 +31,8 @@ type config struct {
 	ClickHouseCluster string
 	TopicPrefix       string
 	Retention         string
+	Alerts            string
+	Referee           string
 	// Concurrency is 0 when the worker is to choose.
 	Concurrency int
 	Intake      intake.Settings
@@ -58,6 +60,8 @@ func (c *config) settings() []setting {
 		{"clickhouse_cluster", "clickhouse-cluster", "", "`NAME` of the ClickHouse cluster on which a new store gets replicated tables", setText(&c.ClickHouseCluster, nil)},
 		{"topic_prefix", "topic-prefix", bus.DefaultPrefix, "`PREFIX` of every topic's name", setText(&c.TopicPrefix, checkPrefix)},
 		{"retention", "retention", "", "`AGE` at which results are deleted, such as 90d, or forever (default: as last set, at first forever)", setText(&c.Retention, checkRetention)},
+		{"alerts", "alerts", "", "YAML `FILE` of alert rules and their receivers", setText(&c.Alerts, nil)},
+		{"referee", "referee", "", "`JUDGE` of shadows: an NLI model's name or folder, or a YAML file of a judge's settings", setText(&c.Referee, nil)},
 		{"worker.concurrency", "concurrency", "", "`N` batches that each stage works on at a time (default: the cores, from 2 to 8)", c.setConcurrency},
 		{"input.topic", "input-topic", "", "your own `TOPIC` to read events from; it is never altered", setText(&in.Input.Topic, nil)},
 		{"input.start", "input-start", "", "`PLACE` at which that topic is first read: newest (default) or oldest", setParsed(&in.Input.Start)},

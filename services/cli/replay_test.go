@@ -106,21 +106,3 @@ func TestReplayGoesOnWhereItStoppedAndLeavesLiveFiguresAlone(t *testing.T) {
 		t.Errorf("%+v, %v", stored, err)
 	}
 }
-
-func TestTimesAreReadAsPeopleTypeThem(t *testing.T) {
-	now := time.Date(2026, 12, 25, 10, 0, 0, 0, time.UTC)
-	for text, want := range map[string]string{
-		"24h": "2026-12-24 10:00", "7d": "2026-12-18 10:00", "-90m": "2026-12-25 08:30", "2d ago": "2026-12-23 10:00",
-		"now": "2026-12-25 10:00", "Yesterday": "2026-12-24 00:00", "2026-12-01": "2026-12-01 00:00",
-		"2026-12-01 08:15": "2026-12-01 08:15", "2026-12-01T08:15:00+02:00": "2026-12-01 06:15", "1798192800": "2026-12-25 10:00",
-	} {
-		if got, err := parseMoment(text, now); err != nil || got.Format("2006-01-02 15:04") != want {
-			t.Errorf("%q: %v, %v", text, got, err)
-		}
-	}
-	for _, text := range []string{"", "7", "01/02/2026", "last week"} {
-		if got, err := parseMoment(text, now); err == nil {
-			t.Errorf("%q was read as %v", text, got)
-		}
-	}
-}

@@ -10,7 +10,7 @@ import (
 // serveFlags are the same for every service, so that one command line or file configures them all.
 var serveFlags = []string{
 	"pipeline", "bus", "clickhouse", "clickhouse-cluster", "topic-prefix", "retention",
-	"concurrency", "input-topic", "input-start", "mapping", "sample", "max-lag",
+	"concurrency", "input-topic", "input-start", "mapping", "sample", "max-lag", "alerts", "referee",
 }
 
 func newServeCommand() *cobra.Command {
@@ -23,10 +23,12 @@ a service waits for a broker or a store that is not there yet. Each answers /hea
   plumbline serve gateway
   plumbline serve worker
   plumbline serve worker --stage detect
-  plumbline serve sink`,
+  plumbline serve sink
+  plumbline serve dashboard
+  plumbline serve alerter --alerts alerts.yaml`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
-				return errors.New("name a service: gateway, worker, sink or store")
+				return errors.New("name a service: gateway, worker, sink, dashboard, alerter or store")
 			}
 			return cobra.NoArgs(cmd, args)
 		},
@@ -36,6 +38,8 @@ a service waits for a broker or a store that is not there yet. Each answers /hea
 		newServiceCommand(gatewayService, "Take events and answer queries over HTTP", defaultListen),
 		newServiceCommand(workerService, "Run the pipeline's stages, or some of them", "127.0.0.1:8481"),
 		newServiceCommand(sinkService, "Write results to ClickHouse", "127.0.0.1:8482"),
+		newServiceCommand(dashboardService, "Show the pages, and referee the shadows", "127.0.0.1:8483"),
+		newServiceCommand(alerterService, "Watch the rules of --alerts, and send notices", "127.0.0.1:8484"),
 		newServeStoreCommand(),
 	)
 	return cmd

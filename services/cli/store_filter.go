@@ -1,16 +1,12 @@
 package cli
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
 
-	"plumbline/internal/amount"
-	"plumbline/pkg/record"
+	"plumbline/services/internal/urlfilter"
 )
 
 // timeRange is the value of --from and --to. A zero end is open.
@@ -55,25 +51,8 @@ func (m *moment) String() string {
 }
 
 func (m *moment) Set(text string) (err error) {
-	m.Time, err = parseMoment(text, time.Now().UTC())
+	m.Time, err = urlfilter.ParseTime(text, time.Now().UTC())
 	return err
-}
-
-func parseMoment(text string, now time.Time) (time.Time, error) {
-	const day = 24 * time.Hour
-	word := strings.ToLower(strings.TrimSpace(text))
-	if named, ok := map[string]time.Time{"now": now, "today": now.Truncate(day), "yesterday": now.Truncate(day).Add(-day)}[word]; ok {
-		return named, nil
-	}
-	if age, err := amount.Duration(strings.TrimSuffix(strings.TrimPrefix(word, "-"), "ago")); err == nil {
-		return now.Add(-age), nil
-	}
-	// Whatever an event may give as its time selects by it too.
-	data, _ := json.Marshal(map[string]string{"response": "", "time": text}) // Strings always encode.
-	if event, err := record.DecodeEvent(data); err == nil && !event.Time.IsZero() {
-		return event.Time, nil
-	}
-	return time.Time{}, errors.New("expected a date such as 2026-12-25, a time such as 2026-12-25T10:00:00Z, or an age such as 24h or 7d")
 }
 
 // tenantChoice is the value of --tenant. Its name is nil unless the flag is given.

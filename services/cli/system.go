@@ -36,14 +36,21 @@ const (
 	gatewayService services = 1 << iota
 	workerService
 	sinkService
-	allServices = gatewayService | workerService | sinkService
+	dashboardService
+	alerterService
+	allServices = gatewayService | workerService | sinkService | dashboardService | alerterService
 )
 
 func (s services) has(some services) bool { return s&some != 0 }
 
 func (s services) String() string {
-	return map[services]string{gatewayService: "gateway", workerService: "worker", sinkService: "sink"}[s]
+	return map[services]string{
+		gatewayService: "gateway", workerService: "worker", sinkService: "sink", dashboardService: "dashboard", alerterService: "alerter",
+	}[s]
 }
+
+// task is work that goes on until its context ends. An error stops the process.
+type task = func(context.Context) error
 
 // system is a process that runs all services, as up does, or one, as serve does. A part is nil until it
 // is open, and stays nil where no service needs it or the user has a server of their own.
@@ -69,6 +76,8 @@ type system struct {
 	runner  *pipeline.Runner
 	intake  *intake.Intake
 	api     *gateway.Gateway
+	// tasks were prepared by load, and start once the system is open.
+	tasks []task
 	// connecting is a gateway's wait for its store, which goes on after the start.
 	connecting sync.WaitGroup
 }
@@ -78,7 +87,7 @@ func newSystem(cmd *cobra.Command, runs services) (*system, error) {
 	return &system{config: cfg, runs: runs, stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), monitor: monitor.New()}, err
 }
 
-func (s *system) usesStore() bool { return s.runs.has(gatewayService | sinkService) }
+func (s *system) usesStore() bool { return s.runs != workerService }
 
 // open first does all that can fail at once, so that no mistake is reported after a long download or wait.
 // fail hears of a fault that shows only after open has returned.
@@ -107,13 +116,26 @@ func (s *system) open(ctx context.Context, fail func(error)) error {
 
 // load reads the files that the configuration names.
 func (s *system) load() (err error) {
-	if !s.runs.has(gatewayService | workerService) {
+	if s.runs == sinkService {
 		return nil
 	}
 	s.models = model.NewLibrary(model.Options{})
 	s.kinds = stage.Kinds(s.models)
-	if s.live, err = pipeline.Load(cmp.Or(s.Pipeline, pipeline.Default), s.kinds); err != nil || !s.runs.has(workerService) {
+	if s.live, err = pipeline.Load(cmp.Or(s.Pipeline, pipeline.Default), s.kinds); err != nil {
 		return err
+	}
+	if s.runs.has(dashboardService) {
+		if err := s.loadReferee(); err != nil {
+			return err
+		}
+	}
+	if s.runs.has(alerterService) {
+		if err := s.loadAlerter(); err != nil {
+			return err
+		}
+	}
+	if !s.runs.has(workerService) {
+		return nil
 	}
 	if s.hops, err = hopsOf(s.live, s.stages); err != nil {
 		return err

@@ -79,8 +79,11 @@ func (s *system) serve(ctx context.Context) error {
 }
 
 // startProducers sets up every service but the sink, and returns what runs them.
-func (s *system) startProducers(ctx context.Context) ([]func(context.Context) error, error) {
-	producers := []func(context.Context) error{s.front.serveUntil}
+func (s *system) startProducers(ctx context.Context) ([]task, error) {
+	producers := append(s.tasks, s.front.serveUntil)
+	if s.runs.has(sinkService) {
+		producers = append(producers, s.runRollups)
+	}
 	if s.runs.has(workerService) {
 		workers, err := s.newWorker(ctx)
 		if err != nil {
@@ -91,16 +94,27 @@ func (s *system) startProducers(ctx context.Context) ([]func(context.Context) er
 			producers = append(producers, func(ctx context.Context) error { return s.runDemo(ctx, workers) })
 		}
 	}
-	if !s.runs.has(gatewayService) {
+	return producers, s.startHTTP()
+}
+
+// startHTTP gives a dashboard the API too, less the routes that take events, since its pages call it.
+func (s *system) startHTTP() (err error) {
+	if !s.runs.has(gatewayService | dashboardService) {
 		s.front.ready(s.monitor)
-		return producers, nil
+		return nil
 	}
-	s.api = gateway.New(gateway.Settings{
-		Bus: s.bus, Store: s.currentStore, Live: s.live, Runner: s.runner, Others: s.builtInPipelines(),
-		Probes: s.monitor, Metrics: s.monitor.Registry,
-	})
+	settings := gateway.Settings{Bus: s.bus, Store: s.currentStore, Probes: s.monitor, Metrics: s.monitor.Registry}
+	if s.runs.has(gatewayService) {
+		settings.Live, settings.Runner, settings.Others = s.live, s.runner, s.builtInPipelines()
+	}
+	if s.runs.has(dashboardService) {
+		if settings.Pages, err = s.newDashboard(); err != nil {
+			return err
+		}
+	}
+	s.api = gateway.New(settings)
 	s.front.ready(s.api)
-	return producers, nil
+	return nil
 }
 
 // newWorker waits where the broker has gone again since it was opened.
@@ -218,7 +232,7 @@ func (s *system) announce() {
 	case s.store.Load() != nil:
 		line("Store", "your ClickHouse server")
 	case s.usesStore():
-		line("Store", "not there yet; events are taken all the same")
+		line("Store", "not there yet; it is tried again until it answers")
 	}
 	line("HTTP", s.front.url())
 	fmt.Fprint(s.stderr, banner.String())

@@ -22,6 +22,7 @@ import (
 	"plumbline/pkg/bus"
 	"plumbline/pkg/pipeline"
 	"plumbline/pkg/store"
+	"plumbline/services/internal/urlfilter"
 )
 
 // Settings is what a gateway needs.
@@ -29,7 +30,7 @@ type Settings struct {
 	Bus bus.Bus
 	// Store gives the store, or the reason why it is not open yet. Only the routes that read call it.
 	Store func() (*store.Store, error)
-	// Live checks an event sent to /v1/check that names no pipeline.
+	// Live checks an event sent to /v1/check that names no pipeline. Without it, no route takes events.
 	Live *pipeline.Pipeline
 	// Runner, if set, is Live with all its hops open. It stays the caller's to close. Every other
 	// pipeline is opened on first use.
@@ -38,6 +39,8 @@ type Settings struct {
 	Others []*pipeline.Pipeline
 	// Probes answers /healthz, /readyz and /metrics, which are about the whole process.
 	Probes http.Handler
+	// Pages, if set, gets / and every path outside /v1 that is not the gateway's.
+	Pages http.Handler
 	// Metrics, if set, gets the gateway's metrics.
 	Metrics prometheus.Registerer
 	// Log defaults to slog.Default.
@@ -53,6 +56,7 @@ type Gateway struct {
 	log       *slog.Logger
 	accepted  prometheus.Counter
 
+	routes         []route
 	handler        http.Handler
 	limits         limits
 	bodies, checks budget
@@ -81,11 +85,15 @@ func New(settings Settings) *Gateway {
 	}, []string{"route", "code"})
 
 	handlers := map[string]http.Handler{}
-	for _, route := range routes() {
+	g.routes = slices.DeleteFunc(routes(), func(route route) bool { return route.takesEvents && settings.Live == nil })
+	for _, route := range g.routes {
 		handlers[route.path] = promhttp.InstrumentHandlerDuration(
 			durations.MustCurryWith(prometheus.Labels{"route": route.path}), g.serve(route))
 	}
-	g.handler = http.NewCrossOriginProtection().Handler(dispatch(handlers))
+	if settings.Pages == nil {
+		handlers["/"] = handlers[indexPath]
+	}
+	g.handler = http.NewCrossOriginProtection().Handler(dispatch(handlers, settings.Pages))
 	return g
 }
 
@@ -98,7 +106,7 @@ func (g *Gateway) Runners() []*pipeline.Runner { return g.pipelines.opened() }
 func (g *Gateway) Close() error { return g.pipelines.close() }
 
 // dispatch takes the place of http.ServeMux, which would redirect an id such as "a//b" to another.
-func dispatch(handlers map[string]http.Handler) http.HandlerFunc {
+func dispatch(handlers map[string]http.Handler, pages http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		path := r.URL.Path
@@ -106,12 +114,14 @@ func dispatch(handlers map[string]http.Handler) http.HandlerFunc {
 			r.SetPathValue("id", id)
 			path = "/v1/results/{id}"
 		}
-		handler, ok := handlers[path]
-		if !ok {
-			refuse(http.StatusNotFound, "there is no such route; GET / lists them").write(w)
-			return
+		switch handler, ok := handlers[path]; {
+		case ok:
+			handler.ServeHTTP(w, r)
+		case pages != nil && !strings.HasPrefix(path, "/v1/"):
+			pages.ServeHTTP(w, r)
+		default:
+			refuse(http.StatusNotFound, "there is no such route; GET %s lists them", indexPath).write(w)
 		}
-		handler.ServeHTTP(w, r)
 	}
 }
 
@@ -153,7 +163,7 @@ func (route route) admit(w http.ResponseWriter, r *http.Request) error {
 			known := strings.Join(slices.Sorted(maps.Keys(route.parameters)), ", ")
 			return badParameter(name, fmt.Sprintf("%s has no such parameter; it takes %s", route.path, known))
 		}
-		if len(query[name]) > 1 && name != tagParameter {
+		if len(query[name]) > 1 && name != urlfilter.Tag {
 			return badParameter(name, "it is given more than once")
 		}
 	}

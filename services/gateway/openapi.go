@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"plumbline/schemas"
+	"plumbline/services/internal/urlfilter"
 )
 
 type object = map[string]any
@@ -19,7 +20,7 @@ func (g *Gateway) openAPI(w http.ResponseWriter, _ *http.Request) error {
 		return err
 	}
 	paths := object{}
-	for _, route := range routes() {
+	for _, route := range g.routes {
 		paths[route.path] = object{strings.ToLower(route.method): route.operation()}
 	}
 	writeJSON(w, http.StatusOK, object{
@@ -40,7 +41,7 @@ func (route route) operation() object {
 	}
 	for _, name := range slices.Sorted(maps.Keys(route.parameters)) {
 		schema := typed("string")
-		if name == tagParameter {
+		if name == urlfilter.Tag {
 			schema = arrayOf(schema)
 		}
 		parameters = append(parameters, object{"name": name, "in": "query", "description": route.parameters[name], "schema": schema})

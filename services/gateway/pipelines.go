@@ -27,7 +27,11 @@ type offer struct {
 }
 
 func newPipelines(settings Settings) *pipelines {
-	p := &pipelines{live: settings.Live.Name, offered: map[string]*offer{}, borrowed: settings.Runner}
+	p := &pipelines{offered: map[string]*offer{}, borrowed: settings.Runner}
+	if settings.Live == nil {
+		return p
+	}
+	p.live = settings.Live.Name
 	add := func(loaded *pipeline.Pipeline, runner *pipeline.Runner) {
 		p.offered[loaded.Name] = &offer{pipeline: loaded, slot: make(chan *pipeline.Runner, 1)}
 		p.offered[loaded.Name].slot <- runner

@@ -8,6 +8,7 @@ import (
 
 	"plumbline/internal/plainjson"
 	"plumbline/pkg/store"
+	"plumbline/services/internal/urlfilter"
 )
 
 // maxExports leaves connections to the store for the sink and for short reads.
@@ -31,9 +32,9 @@ func (g *Gateway) result(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (g *Gateway) export(w http.ResponseWriter, r *http.Request) error {
-	filter, err := parseFilter(r.URL.Query())
-	if err != nil {
-		return err
+	filter, err := urlfilter.Parse(r.URL.Query(), time.Now())
+	if bad, ok := errors.AsType[*urlfilter.Error](err); ok {
+		return badParameter(bad.Parameter, bad.Why)
 	}
 	select {
 	case g.exports <- struct{}{}:

@@ -180,5 +180,5 @@ func TestRepliesAndDocsFollowTheOpenAPIDocument(t *testing.T) {
 			}
 		}
 	}
-	r.want("GET /v2/events", "", 404, "GET / lists")
+	r.want("GET /v2/events", "", 404, "GET /v1 lists")
 }

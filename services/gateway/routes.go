@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/http"
 	"text/tabwriter"
+
+	"plumbline/services/internal/urlfilter"
 )
 
 // route is the one declaration behind the handler, the index and the OpenAPI document.
@@ -15,7 +17,9 @@ type route struct {
 	takes, gives map[string]string
 	// statuses starts with that of success.
 	statuses []int
-	handle   func(*Gateway, http.ResponseWriter, *http.Request) error
+	// takesEvents marks the routes that need a pipeline.
+	takesEvents bool
+	handle      func(*Gateway, http.ResponseWriter, *http.Request) error
 }
 
 const (
@@ -23,20 +27,20 @@ const (
 	mediaLines = "application/x-ndjson"
 	mediaText  = "text/plain; charset=utf-8"
 
-	tagParameter = "tag"
+	indexPath = "/v1"
 )
 
 func routes() []route {
 	const setTenant = "The tenant of events that name none. An event that names another is refused."
 	text, health := map[string]string{mediaText: ""}, map[string]string{mediaJSON: "Health"}
 	return []route{{
-		method: http.MethodPost, path: "/v1/events", name: "sendEvents", handle: (*Gateway).events,
+		method: http.MethodPost, path: "/v1/events", name: "sendEvents", handle: (*Gateway).events, takesEvents: true,
 		summary:    "Take one event, an array or JSON Lines, to be checked in the background",
 		parameters: map[string]string{"tenant": setTenant},
 		takes:      map[string]string{mediaJSON: "Events", mediaLines: "Event"},
 		gives:      map[string]string{mediaJSON: "Accepted"}, statuses: []int{202, 400, 408, 413, 415, 429, 503},
 	}, {
-		method: http.MethodPost, path: "/v1/check", name: "check", handle: (*Gateway).check,
+		method: http.MethodPost, path: "/v1/check", name: "check", handle: (*Gateway).check, takesEvents: true,
 		summary:    "Check one event now, return its result and store it",
 		parameters: map[string]string{"tenant": setTenant, "pipeline": "A built-in or configured pipeline's name. The default is the live one; another's result is stored as a shadow's."},
 		takes:      map[string]string{mediaJSON: "Event"},
@@ -48,7 +52,7 @@ func routes() []route {
 		gives:      map[string]string{mediaJSON: "Stored"}, statuses: []int{200, 400, 404, 503},
 	}, {
 		method: http.MethodGet, path: "/v1/export", name: "export", handle: (*Gateway).export,
-		summary: "Stream stored results as JSON Lines", parameters: filterParameters,
+		summary: "Stream stored results as JSON Lines", parameters: urlfilter.Parameters(),
 		gives: map[string]string{mediaLines: "Stored"}, statuses: []int{200, 400, 429, 503},
 	}, {
 		method: http.MethodGet, path: "/v1/stats", name: "getStats", handle: (*Gateway).stats,
@@ -68,7 +72,7 @@ func routes() []route {
 		method: http.MethodGet, path: "/openapi.json", name: "getOpenAPI", handle: (*Gateway).openAPI,
 		summary: "Describe this API in OpenAPI 3.1", gives: map[string]string{mediaJSON: "OpenAPI"}, statuses: []int{200},
 	}, {
-		method: http.MethodGet, path: "/", name: "getIndex", handle: (*Gateway).index,
+		method: http.MethodGet, path: indexPath, name: "getIndex", handle: (*Gateway).index,
 		summary: "List the routes", gives: text, statuses: []int{200},
 	}}
 }
@@ -82,7 +86,7 @@ func (g *Gateway) index(w http.ResponseWriter, _ *http.Request) error {
 	w.Header().Set("Content-Type", mediaText)
 	fmt.Fprint(w, "Plumbline checks the answers of a RAG system against their sources.\n\n")
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, route := range routes() {
+	for _, route := range g.routes {
 		fmt.Fprintf(table, "%s\t%s\t%s\n", route.method, route.path, route.summary)
 	}
 	return table.Flush()

@@ -7,6 +7,7 @@ import (
 
 	"plumbline/pkg/bus"
 	"plumbline/pkg/store"
+	"plumbline/services/internal/urlfilter"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 )
 
 func (g *Gateway) stats(w http.ResponseWriter, r *http.Request) error {
-	stats, err := g.count(r.Context(), tenantFilter(r.URL.Query()))
+	stats, err := g.count(r.Context(), urlfilter.Tenant(r.URL.Query()))
 	if err != nil {
 		return err
 	}
