@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -39,7 +40,14 @@ func (f Filter) where() *condition {
 	if f.Pipeline == "" && f.Role == "" {
 		f.Role = record.RoleLive
 	}
-	c := ofKind(kindResult, f.Tenant, f.From, f.To)
+	c := f.ofAnyKind()
+	c.add("kind = '%s'", kindResult)
+	return c
+}
+
+// ofAnyKind is where for dead letters and skips too, and with no role by default.
+func (f Filter) ofAnyKind() *condition {
+	c := within(f.Tenant, f.From, f.To)
 	c.equal(map[string]string{
 		"id": f.ID, "pipeline": f.Pipeline, "revision": f.Revision, "app": f.App, "model": f.Model,
 		"session_id": f.SessionID, "role": string(f.Role), "verdict": string(f.Verdict), "risk": string(f.Risk),
@@ -73,8 +81,13 @@ type condition struct {
 }
 
 func ofKind(kind string, tenant *string, from, to time.Time) *condition {
-	c := new(condition)
+	c := within(tenant, from, to)
 	c.add("kind = '%s'", kind)
+	return c
+}
+
+func within(tenant *string, from, to time.Time) *condition {
+	c := new(condition)
 	if tenant != nil {
 		c.add("tenant = %s", c.value("String", *tenant))
 	}
@@ -107,4 +120,4 @@ func (c *condition) equal(values map[string]string) {
 	}
 }
 
-func (c *condition) String() string { return strings.Join(c.terms, " AND ") }
+func (c *condition) String() string { return cmp.Or(strings.Join(c.terms, " AND "), "true") }

@@ -2,8 +2,8 @@ package store
 
 import (
 	"context"
+	"time"
 
-	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"plumbline/pkg/record"
@@ -25,6 +25,13 @@ type Stats struct {
 
 // Stats counts live traffic. If tenant is not nil, it counts that tenant's alone.
 func (s *Store) Stats(ctx context.Context, tenant *string) (Stats, error) {
+	return s.Funnel(ctx, Filter{Tenant: tenant})
+}
+
+// Funnel is Stats for the filter's Tenant, App, From and To, and ignores its other fields. As in the view
+// funnel, an event counts under the app with which, and the UTC day on which, the store first met it.
+// The days that the range of time touches count whole.
+func (s *Store) Funnel(ctx context.Context, filter Filter) (Stats, error) {
 	stats := Stats{Verdicts: map[record.Verdict]uint64{}}
 	for _, verdict := range record.Verdicts() {
 		stats.Verdicts[verdict] = 0
@@ -34,16 +41,19 @@ func (s *Store) Stats(ctx context.Context, tenant *string) (Stats, error) {
 	if err != nil {
 		return Stats{}, err
 	}
-	where, arguments := "first_seen >= toDateTime({start:UInt32})", []any{clickhouse.Named("start", start.Unix())}
-	if tenant != nil {
-		where, arguments = where+" AND tenant = {tenant:String}", append(arguments, clickhouse.Named("tenant", *tenant))
+	c := within(filter.Tenant, time.Time{}, time.Time{})
+	c.add("toInt64(first_seen) >= %s", c.value("Int64", max(start.Unix(), filter.From.Truncate(24*time.Hour).Unix())))
+	if !filter.To.IsZero() {
+		c.add("toInt64(first_seen) < %s", c.value("Int64", filter.To.Add(-1).Truncate(24*time.Hour).Unix()+86400))
 	}
+	c.equal(map[string]string{"first_app": filter.App})
+	where, arguments := c.String(), c.arguments
 	ended, err := s.countOutcomes(ctx, &stats, where, arguments)
 	if err != nil {
 		return Stats{}, err
 	}
 	// Identities are written before their outcomes and counted after them, so only a replica that lags has fewer.
-	if err := s.conn.QueryRow(ctx, "SELECT count() FROM identities FINAL WHERE live AND "+where, arguments...).Scan(&stats.Received); err != nil {
+	if err := s.conn.QueryRow(ctx, "WITH app AS first_app SELECT count() FROM identities FINAL WHERE live AND "+where, arguments...).Scan(&stats.Received); err != nil {
 		return Stats{}, withoutURL(err)
 	}
 	stats.Received = max(stats.Received, ended)
