@@ -20,6 +20,8 @@ type Filter struct {
 	Role                                          record.Role
 	Verdict                                       record.Verdict
 	Risk                                          record.Risk
+	// NoApp and NoModel select the results of events that name none.
+	NoApp, NoModel bool
 	// Failed selects the results that a retry can supersede: those in which some stage failed.
 	Failed bool
 	// Corrected selects the results whose correction differs from the response.
@@ -52,6 +54,12 @@ func (f Filter) ofAnyKind() *condition {
 		"id": f.ID, "pipeline": f.Pipeline, "revision": f.Revision, "app": f.App, "model": f.Model,
 		"session_id": f.SessionID, "role": string(f.Role), "verdict": string(f.Verdict), "risk": string(f.Risk),
 	})
+	if f.NoApp {
+		c.add("app = ''")
+	}
+	if f.NoModel {
+		c.add("model = ''")
+	}
 	if f.Failed {
 		c.add("grade < %s", c.value("UInt8", gradeComplete))
 	}
