@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -51,6 +52,7 @@ const method = 2
 var shipped []byte
 
 // Version checks the settings, and names all that decides the detector's results. It loads no model.
+// It ends with each model's short name after an "@", so that a stored result tells which models had a say in it.
 func (s Settings) Version() (string, error) {
 	switch {
 	case !(s.Threshold > 0 && s.Threshold < 1):
@@ -67,12 +69,15 @@ func (s Settings) Version() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	name, identity := "signals", ""
+	name, identity, models := "signals", "", ""
 	if s.Model != NoModel {
-		name, identity = "nli", s.spec().Identity()
+		name, identity, models = "nli", s.spec().Identity(), "@"+filepath.Base(cmp.Or(s.Model, model.DefaultName))
+	}
+	if s.MultilingualModel != "" {
+		models += "@" + filepath.Base(s.MultilingualModel)
 	}
 	sum := sha256.Sum256(fmt.Appendf(weights[:len(weights):len(weights)], "%q %q %v %v %v", identity, s.MultilingualModel, s.Threshold, s.Doubt, s.NarrowAfter))
-	return fmt.Sprintf("%d-%s-%x", method, name, sum[:4]), nil
+	return fmt.Sprintf("%d-%s-%x%s", method, name, sum[:4], models), nil
 }
 
 func (s Settings) spec() model.Spec {

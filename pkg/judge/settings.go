@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"path/filepath"
 	"reflect"
 
 	"plumbline/pkg/judge/rouge"
@@ -81,6 +82,7 @@ func (s Settings) Name() string {
 }
 
 // Version checks the settings, and names all that decides the findings: method, model and prompt. It loads nothing.
+// With a model, it ends with "@" and that model's short name.
 func (s Settings) Version() (string, error) {
 	s = s.withDefaults()
 	identity, err := s.identity()
@@ -91,7 +93,11 @@ func (s Settings) Version() (string, error) {
 		return "", err
 	}
 	prompt := map[string]string{AXCEL: axcelPrompt, FACTS: factsPrompt, MiniCheck7B: miniCheckPrompt}[s.Judge]
-	return fmt.Sprintf("%d-%s-%.4x", method, s.Judge, sha256.Sum256(fmt.Appendf(nil, "%q %q %d", identity, prompt, s.ChunkTokens))), nil
+	version := fmt.Sprintf("%d-%s-%.4x", method, s.Judge, sha256.Sum256(fmt.Appendf(nil, "%q %q %d", identity, prompt, s.ChunkTokens)))
+	if s.Model != "" {
+		version += "@" + filepath.Base(s.Model)
+	}
+	return version, nil
 }
 
 func (s Settings) identity() (string, error) {

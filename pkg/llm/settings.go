@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -69,6 +70,7 @@ type Budget struct {
 func (s Settings) IsZero() bool { return reflect.ValueOf(s).IsZero() }
 
 // Version checks the settings, and names all of them that decide a reply. It reads no key and calls no server.
+// It ends with "@" and the model's short name.
 func (s Settings) Version() (string, error) {
 	if err := cmp.Or(s.checkServer(), s.checkKeyName(), s.checkNumbers()); err != nil {
 		return "", err
@@ -83,7 +85,7 @@ func (s Settings) Version() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("extra_body cannot be written as JSON: %w", err)
 	}
-	return fmt.Sprintf("%.6x", sha256.Sum256(deciding)), nil
+	return fmt.Sprintf("%.6x@%s", sha256.Sum256(deciding), filepath.Base(s.Model)), nil
 }
 
 // reservedKeys would change what is asked, or let a reply cost more than the budget set aside for it.
