@@ -47,9 +47,9 @@ func (route route) operation() object {
 		parameters = append(parameters, object{"name": name, "in": "query", "description": route.parameters[name], "schema": schema})
 	}
 	responses := object{}
-	for i, status := range route.statuses {
+	for _, status := range route.statuses {
 		body := route.gives
-		if i > 0 {
+		if status >= http.StatusBadRequest {
 			body = map[string]string{mediaJSON: "Problem"}
 		}
 		responses[strconv.Itoa(status)] = object{"description": http.StatusText(status), "content": content(body)}
@@ -87,10 +87,14 @@ func componentSchemas() (object, error) {
 			"type": "object", "required": []string{"error"},
 			"properties": object{"error": text, "row": count, "line": count, "field": text, "ids": arrayOf(text), "unconfirmed": arrayOf(text)},
 		},
+		"Receipt": object{
+			"type": "object", "required": []string{"id", "time"},
+			"properties": object{"id": text, "tenant": text, "time": text, "pending": text},
+		},
 		"Health":  objectOf(object{"status": text, "problems": arrayOf(text)}),
 		"OpenAPI": typed("object"),
 	}
-	for name, source := range map[string]string{"Event": schemas.Event, "Result": schemas.Result} {
+	for name, source := range map[string]string{"Event": schemas.Event, "Result": schemas.Result, "Feedback": schemas.Feedback} {
 		// Few OpenAPI tools follow $id, so references start from the document's root instead.
 		source = strings.ReplaceAll(source, `"#/$defs/`, `"#/components/schemas/`+name+`/$defs/`)
 		var schema object

@@ -99,9 +99,28 @@ func TestExportFilters(t *testing.T) {
 			t.Errorf("%q gave %s, want %d lines", query, got.body, want)
 		}
 	}
-	for _, query := range []string{"verdict=wrong", "from=yesterday", "limit=0", "tag=k", "app=a&app=b", "colour=red"} {
+	for _, query := range []string{"verdict=wrong", "from=soon", "format=doc", "limit=0", "tag=k", "app=a&app=b", "colour=red"} {
 		name, _, _ := strings.Cut(query, "=")
 		r.want("GET /v1/export?"+query, "", 400, `"field":"`+name+`"`)
+	}
+}
+
+func TestFeedbackIsTakenBeforeAndAfterItsResult(t *testing.T) {
+	r := newRig(t, jetstream.Options{})
+	r.want("POST /v1/feedback", `{"id": "a", "hallucinated": true}`, 202, `"pending"`)
+	r.storeResults([]string{"a"}, nil)
+	r.want("POST /v1/feedback", `{"id": "a", "hallucinated": false}`, 200, `"id":"a"`)
+	r.want("POST /v1/feedback", `{"id": "a", "hallucinated": "maybe"}`, 400, `"field":"hallucinated"`)
+}
+
+func TestAnExportIsAFileOfItsFormat(t *testing.T) {
+	r := newRig(t, jetstream.Options{})
+	r.storeResults([]string{"a"}, nil)
+	for format, start := range map[string]string{"jsonl": `{"id":"a"`, "CSV": "\uFEFFid,time", "xlsx": "PK", "pdf": "%PDF"} {
+		got := r.want("GET /v1/export?format="+format, "", 200)
+		if name := got.header.Get("Content-Disposition"); !strings.HasPrefix(got.body, start) || !strings.HasSuffix(name, strings.ToLower(format)+`"`) {
+			t.Errorf("%s gave %s: %.40q", format, name, got.body)
+		}
 	}
 }
 
@@ -122,7 +141,7 @@ func TestAStoreThatFailsNeverLooksLikeAnAnswer(t *testing.T) {
 	if last := lines[len(lines)-1]; cut.err == nil || json.Valid([]byte(last)) {
 		t.Errorf("status %d, error %v, last line %s", cut.status, cut.err, last)
 	}
-	for _, path := range []string{"/v1/export", "/v1/stats", "/v1/results/1"} {
+	for _, path := range []string{"/v1/export", "/v1/export?format=csv", "/v1/export?format=xlsx", "/v1/export?format=pdf", "/v1/stats", "/v1/results/1"} {
 		r.want("GET "+path, "", 503, "the store is not available")
 	}
 	r.want("GET /readyz", "", 200, `"degraded"`, "the store is not available")

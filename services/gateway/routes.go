@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"text/tabwriter"
-
-	"plumbline/services/internal/urlfilter"
 )
 
 // route is the one declaration behind the handler, the index and the OpenAPI document.
@@ -15,7 +13,7 @@ type route struct {
 	parameters map[string]string
 	// takes and gives map media types to names of schemas; "" is plain text.
 	takes, gives map[string]string
-	// statuses starts with that of success.
+	// statuses are those of success and of each refusal.
 	statuses []int
 	// takesEvents marks the routes that need a pipeline.
 	takesEvents bool
@@ -52,8 +50,14 @@ func routes() []route {
 		gives:      map[string]string{mediaJSON: "Stored"}, statuses: []int{200, 400, 404, 503},
 	}, {
 		method: http.MethodGet, path: "/v1/export", name: "export", handle: (*Gateway).export,
-		summary: "Stream stored results as JSON Lines", parameters: urlfilter.Parameters(),
-		gives: map[string]string{mediaLines: "Stored"}, statuses: []int{200, 400, 429, 503},
+		summary: "Stream stored results as JSON Lines, CSV or Excel, or give a PDF report", parameters: exportParameters(),
+		gives: exportMedia(), statuses: []int{200, 400, 429, 503},
+	}, {
+		method: http.MethodPost, path: "/v1/feedback", name: "sendFeedback", handle: (*Gateway).feedback,
+		summary:    "Take a person's label for one answer",
+		parameters: map[string]string{"tenant": "The tenant that the id belongs to."},
+		takes:      map[string]string{mediaJSON: "Feedback"},
+		gives:      map[string]string{mediaJSON: "Receipt"}, statuses: []int{200, 202, 400, 404, 413, 503},
 	}, {
 		method: http.MethodGet, path: "/v1/stats", name: "getStats", handle: (*Gateway).stats,
 		summary:    "Count live events: received, finished, pending, dead letters, left out, and verdicts",

@@ -72,9 +72,12 @@ func (g *Gateway) awaitChecks(ctx context.Context) {
 	if published == nil || time.Since(*published) > sinkWait {
 		return
 	}
-	if unread, _, err := g.awaitSink(ctx, g.bus.Topics().Results()); err == nil && unread == 0 {
-		g.unstoredCheck.CompareAndSwap(published, nil)
+	for _, topic := range []string{g.bus.Topics().Results(), g.bus.Topics().ShadowResults()} {
+		if unread, _, err := g.awaitSink(ctx, topic); err != nil || unread > 0 {
+			return
+		}
 	}
+	g.unstoredCheck.CompareAndSwap(published, nil)
 }
 
 // awaitSink waits until the sink has finished as many of the topic's messages as it had before it at the call, or
