@@ -1,0 +1,67 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+	"github.com/google/uuid"
+)
+
+// Queue is an order in which to review answers.
+type Queue string
+
+// The queues.
+const (
+	// QueueRandom is in the order of a hash of tenant and id. It offers an answer that has a label again
+	// unless that was drawn for the sample, since leaving out the ones that people chose would bias it.
+	QueueRandom Queue = "random"
+	// QueueDoubtful has the RecentAnswers that nobody has reviewed, the score nearest to a half first.
+	QueueDoubtful Queue = "doubtful"
+	// QueueSkipped has the answers that were skipped and have no label, the earliest skip first.
+	QueueSkipped Queue = "skipped"
+)
+
+// lookAhead is how many keys of the random order are looked up before all results are scanned instead.
+const lookAhead = 300
+
+// Unreviewed returns the first few answers of a queue, out of those that the filter selects and that are supported
+// or hallucinated. The sample is the filter as in Feedback.Sample.
+func (s *Store) Unreviewed(ctx context.Context, filter Filter, sample string, queue Queue, most int) ([]*Stored, error) {
+	keys, err := s.queued(ctx, filter, sample, queue, most)
+	if err != nil || len(keys) == 0 {
+		return nil, err
+	}
+	where := judged(filter).amongKeys(keys)
+	query := fmt.Sprintf("SELECT %s FROM standing WHERE %s ORDER BY indexOf(%s, key)",
+		storedColumns, where, where.value("Array(UUID)", uuid.UUIDs(keys).Strings()))
+	return collect(ctx, s, query, where.arguments, scanStored)
+}
+
+func (s *Store) queued(ctx context.Context, filter Filter, sample string, queue Queue, most int) ([]uuid.UUID, error) {
+	first := func(where *condition, query string) ([]uuid.UUID, error) {
+		return collect(ctx, s, fmt.Sprint(query, " LIMIT ", most), where.arguments, func(rows driver.Rows) (key uuid.UUID, err error) {
+			err = rows.Scan(&key)
+			return key, err
+		})
+	}
+	where := judged(filter)
+	switch queue {
+	case QueueDoubtful:
+		return first(where, "SELECT key FROM "+recent("key, score", where)+" WHERE key NOT IN (SELECT key FROM reviewed) ORDER BY abs(score - 0.5), key")
+	case QueueSkipped:
+		where.among("(SELECT key FROM reviewed WHERE NOT labelled)")
+		return first(where, "SELECT key FROM reviewed WHERE key IN (SELECT key FROM standing WHERE "+where.String()+") ORDER BY time")
+	}
+	// Identities are kept in the order of their keys. Unless the filter selects few, the first of them hold the answer.
+	undrawn := func(where *condition) string {
+		return "key NOT IN (SELECT key FROM reviewed WHERE " + where.drawnFor(sample) + ")"
+	}
+	where.among(fmt.Sprintf("(SELECT key FROM identities WHERE live AND %s ORDER BY key LIMIT %d)", undrawn(where), lookAhead))
+	keys, err := first(where, "SELECT key FROM standing WHERE "+where.String()+" ORDER BY key")
+	if err != nil || len(keys) == most {
+		return keys, err
+	}
+	where = judged(filter)
+	return first(where, "SELECT key FROM standing WHERE "+where.String()+" AND "+undrawn(where)+" ORDER BY key")
+}
