@@ -75,9 +75,10 @@ func (e *PublishError) Error() string { return e.Err.Error() }
 func (e *PublishError) Unwrap() error { return e.Err }
 
 // Bus is a connection to a broker, safe for concurrent use. From the moment that it is open, the
-// responses, results and dead topics exist, with the groups that Topics.Groups lists.
+// topics and groups that Topics.Groups lists exist.
 type Bus interface {
 	Publisher
+	ShadowKeeper
 	// Topics names the topics under this bus's prefix.
 	Topics() Topics
 	// Declare creates one of Topics' topics and the group unless they exist. The group receives

@@ -30,6 +30,8 @@ type Consumer struct {
 	// Interval, if set, is the least time from one batch to the next while the consumer keeps up,
 	// so that messages gather. The first message after a quiet spell is handled at once.
 	Interval time.Duration
+	// Wait, if set, is called before each fetch, and returns when the consumer may take more or its context has ended.
+	Wait func(context.Context)
 	// Grace is how long work in flight may go on after Run's context has ended. The default is 5 s.
 	Grace time.Duration
 	// Log hears of failures that are being retried. The default is slog.Default.
@@ -86,6 +88,9 @@ type member struct {
 // turn fetches once and finishes what it fetched. When ctx ends, the batch in flight goes on while
 // work lasts, and no other is begun.
 func (m *member) turn(ctx, work context.Context) {
+	if m.Wait != nil {
+		m.Wait(ctx)
+	}
 	var held []Delivery
 	if m.retry(ctx, "fetch", func() (err error) {
 		held, err = m.subscription.Fetch(ctx, m.size.current)

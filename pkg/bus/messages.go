@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -14,11 +15,12 @@ import (
 	"plumbline/pkg/record"
 )
 
-// finished is a message of the results topic: the result, with two more fields beside its own.
+// finished is a message of the results topic: the result, with more fields beside its own.
 type finished struct {
 	record.Result
-	Event    record.Event `json:"event"`
-	Received time.Time    `json:"received"`
+	Event     record.Event      `json:"event"`
+	Received  time.Time         `json:"received"`
+	Detection *record.Detection `json:"detection,omitempty"`
 }
 
 // Event is the message that submits an event.
@@ -27,14 +29,21 @@ func (t Topics) Event(event record.Event) (Message, error) {
 }
 
 // Result is the message that announces a finished record: the result's JSON, with the further
-// fields "event" and "received".
+// fields "event", "received" and, for shadows to reuse, "detection". A shadow's goes to the shadowed topic.
 func (t Topics) Result(r *record.Record) (Message, error) {
-	return encode(t.Results(), r.Event.Tenant, r.Event.ID, finished{r.Result, r.Event, r.Received})
+	return encode(t.ofRole(r.Result.Role, t.Results()), r.Event.Tenant, r.Event.ID, finished{r.Result, r.Event, r.Received, r.Detection})
 }
 
 // DeadLetter is the message that announces a dead letter.
 func (t Topics) DeadLetter(letter record.DeadLetter) (Message, error) {
-	return encode(t.Dead(), letter.Tenant, letter.ID, letter)
+	return encode(t.ofRole(letter.Role, t.Dead()), letter.Tenant, letter.ID, letter)
+}
+
+func (t Topics) ofRole(role record.Role, live string) string {
+	if role == record.RoleShadow {
+		return t.Shadowed()
+	}
+	return live
 }
 
 // Skip is the message that announces a skip.
@@ -81,17 +90,19 @@ func (d Delivery) Result() (*record.Record, error) {
 	if f.ID == "" || f.Verdict == "" {
 		return nil, errors.New("not a result: it lacks an id or a verdict")
 	}
-	return &record.Record{Event: f.Event, Result: f.Result, Received: f.Received, Ready: d.Time}, nil
+	return &record.Record{Event: f.Event, Result: f.Result, Received: f.Received, Ready: d.Time, Detection: f.Detection}, nil
 }
+
+// afterEvent is the end of a message that has no field of the result after its event.
+var afterEvent = regexp.MustCompile(`^,"received":"[^"]*"(,"detection":\{[^{}]*(\{[^{}]*\})?\})?\}$`)
 
 // ResultJSON cuts a delivery that Result can decode into the JSON of the result and of its event,
 // which spares encoding them again. Both are nil unless the fields are in the order of Topics.Result.
 func (d Delivery) ResultJSON() (result, event []byte) {
-	const eventKey, receivedKey = `,"event":`, `,"received":`
+	const eventKey = `,"event":`
 	found := gjson.GetBytes(d.Data, "event")
 	before, after := d.Data[:found.Index], d.Data[found.Index+len(found.Raw):]
-	last := bytes.HasPrefix(after, []byte(receivedKey)) && bytes.Count(after, []byte(",")) == 1
-	if !last || !found.IsObject() || !bytes.HasSuffix(before, []byte(eventKey)) {
+	if !afterEvent.Match(after) || !found.IsObject() || !bytes.HasSuffix(before, []byte(eventKey)) {
 		return nil, nil
 	}
 	return slices.Concat(before[:len(before)-len(eventKey)], []byte("}")), d.Data[found.Index:][:len(found.Raw)]

@@ -35,6 +35,7 @@ func TestResultMessageIsTheResultWithItsEvent(t *testing.T) {
 func TestAResultMessageCutsIntoItsParts(t *testing.T) {
 	const decoy = `,"event":{},"received":""}`
 	sent := record.New(record.Event{ID: decoy, Response: decoy, Tags: map[string]string{"a": "", "event": decoy}}, time.Now())
+	sent.Detection = &record.Detection{Revision: "r", Metrics: map[string]float64{"a": 1, "b": 2}}
 	message, err := bus.Topics{}.Result(sent)
 	wantResult, resultErr := plainjson.Marshal(sent.Result)
 	wantEvent, eventErr := plainjson.Marshal(sent.Event)
@@ -48,6 +49,21 @@ func TestAResultMessageCutsIntoItsParts(t *testing.T) {
 		if result, event := (bus.Delivery{Data: []byte(data)}).ResultJSON(); result != nil || event != nil {
 			t.Errorf("%s gave %s and %s", data, result, event)
 		}
+	}
+}
+
+func TestACopyIsKeyedByItsSkip(t *testing.T) {
+	event := record.Event{ID: `a"\n`, Tenant: "t", App: "é", Tags: map[string]string{"role": "shadow", "id": "x"}}
+	rec := record.New(event, time.Unix(1_800_000_000, 5).UTC())
+	result, _ := bus.Topics{}.Result(rec)
+	skip, live := bus.Delivery{Data: result.Data}.LiveResult()
+	skip.Pipeline, rec.Result.Role = "new", record.RoleShadow
+	message, err := bus.Topics{}.Copy(skip, bus.Delivery{Data: result.Data})
+	if got, ok := (bus.Delivery{Key: message.Key}).Shed(); err != nil || !live || !ok || got != rec.Skip("new", record.Shed) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	if name, ok := (bus.Topics{}).ShadowOf(message.Topic); !ok || name != "new" || (bus.Topics{}).IsStage(message.Topic) {
+		t.Errorf("the topic is %s", message.Topic)
 	}
 }
 

@@ -13,8 +13,10 @@ const DefaultPrefix = "plumbline"
 const (
 	// GroupWorker runs the pipeline. It reads the responses topic and each stage's topic.
 	GroupWorker = "worker"
-	// GroupSink stores the results, dead and skipped topics, and counts what the responses topic received.
+	// GroupSink stores the results, dead, skipped and shadowed topics, and counts what the responses topic received.
 	GroupSink = "sink"
+	// GroupShadow runs a shadow pipeline on its copies.
+	GroupShadow = "shadow"
 )
 
 // Topics names the topics under one prefix. The zero value uses DefaultPrefix.
@@ -47,6 +49,19 @@ func (t Topics) Dead() string { return t.name("dead") }
 // Skipped carries the events that were sampled out or shed, without their text.
 func (t Topics) Skipped() string { return t.name("skipped") }
 
+// Shadowed carries the results and dead letters of all shadows, so that the other topics hold live ones alone.
+func (t Topics) Shadowed() string { return t.name("shadowed") }
+
+// Copies holds the live results that wait for a shadow. It has one word more than a stage's topic.
+func (t Topics) Copies(shadow string) string { return t.name("shadow." + shadow + ".copies") }
+
+// ShadowOf undoes Copies.
+func (t Topics) ShadowOf(topic string) (shadow string, ok bool) {
+	rest, begins := strings.CutPrefix(topic, t.name("shadow."))
+	shadow, ends := strings.CutSuffix(rest, ".copies")
+	return shadow, begins && ends && !notInToken.MatchString(shadow)
+}
+
 // Stage holds the records that wait for a stage of a pipeline.
 func (t Topics) Stage(pipeline, stage string) string {
 	return t.name(notInToken.ReplaceAllString(pipeline, "_") + "." + notInToken.ReplaceAllString(stage, "_"))
@@ -65,6 +80,7 @@ func (t Topics) Groups() map[string][]string {
 		t.Results():   {GroupSink},
 		t.Dead():      {GroupSink},
 		t.Skipped():   {GroupSink},
+		t.Shadowed():  {GroupSink},
 	}
 }
 

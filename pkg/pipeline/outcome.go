@@ -95,13 +95,12 @@ func finite(result *record.Result) bool {
 // fail records that the step failed for good.
 func (s *step) fail(rec *record.Record, err error) {
 	result, reason := &rec.Result, err.Error()
-	detects := s.gives(Claims) || s.gives(Verdict)
 	switch {
 	case s.Fail != nil:
 		s.Fail(result, reason)
-	case s.gives(Correction) && !detects:
+	case s.gives(Correction) && !s.detects():
 		result.CorrectionError, result.Corrected, result.Edits, result.Recheck = reason, new(rec.Event.Response), nil, nil
-	case s.gives(Recheck) && !detects:
+	case s.gives(Recheck) && !s.detects():
 		result.Recheck = &record.Recheck{Verdict: record.Error, Reason: reason}
 	default:
 		result.Verdict, result.Reason = record.Error, reason
@@ -114,6 +113,7 @@ func (s *step) fail(rec *record.Record, err error) {
 
 // finish fills in what skipped stages left open.
 func (p *Pipeline) finish(rec *record.Record) {
+	p.noteDetection(rec)
 	result := &rec.Result
 	if result.Verdict == "" {
 		result.Verdict, result.Reason = record.Unverifiable, p.whyUnchecked(result)

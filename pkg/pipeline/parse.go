@@ -58,6 +58,7 @@ func Parse(file string, source []byte, kinds []Kind) (*Pipeline, error) {
 		}
 	}
 	p.pipeline.Revision = revision(p.pipeline.steps)
+	p.pipeline.findDetection()
 	return &p.pipeline, nil
 }
 

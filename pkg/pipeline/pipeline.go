@@ -18,6 +18,8 @@ const (
 	Default = "detect-then-correct"
 	// Fast needs no download.
 	Fast = "fast"
+	// FastThenCorrect needs none either.
+	FastThenCorrect = "fast-then-correct"
 )
 
 //go:embed builtin/*.yaml
@@ -34,6 +36,9 @@ type Pipeline struct {
 	Hops     []Hop
 
 	steps []*step
+	// leading and offers are set by findDetection.
+	leading []string
+	offers  bool
 }
 
 // Hop is the work of one consumer: a stage, and any that are fused to it.

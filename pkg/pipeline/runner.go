@@ -123,9 +123,14 @@ func (r *Runner) runHop(ctx context.Context, hop int, records []*record.Record, 
 		r.stamp(rec)
 		tasks[i].rec = rec
 	}
-	for _, s := range r.steps {
+	for i, s := range r.steps {
 		if s.hop != hop {
 			continue
+		}
+		for _, t := range tasks {
+			if i >= len(r.leading) && t.err == nil {
+				r.noteDetection(t.rec)
+			}
 		}
 		if err := r.runStep(ctx, s, tasks, final); err != nil {
 			return nil, err

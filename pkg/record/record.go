@@ -12,6 +12,8 @@ type Record struct {
 	Received time.Time `json:"received"`
 	// Ready is when the last stage finished with the record. The next stage's wait counts from it.
 	Ready time.Time `json:"ready"`
+	// Detection is nil until the verdict is settled, and where the pipeline settles it after other work.
+	Detection *Detection `json:"detection,omitempty"`
 }
 
 // New starts a live record for an event that has its ID. An event with no time gets received.

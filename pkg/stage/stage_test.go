@@ -17,6 +17,7 @@ func TestBuiltInPipelines(t *testing.T) {
 	want := map[string]string{
 		"detect-then-correct":     "sentencize detect correct recheck",
 		"sentencize-then-correct": "sentencize correct detect recheck",
+		"fast-then-correct":       "sentencize detect correct recheck",
 		"detect":                  "sentencize detect",
 		"fast":                    "sentencize detect",
 		"passthrough":             "passthrough passthrough-2",

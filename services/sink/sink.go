@@ -1,5 +1,6 @@
 // Package sink writes what the bus carries to the store: the ids of the events received, the
 // results, the dead letters and the skips. It acknowledges a message only after the store has it.
+// It also copies live results to the shadows, and stores what they give or shed.
 package sink
 
 import (
@@ -16,6 +17,7 @@ import (
 	"plumbline/internal/pause"
 	"plumbline/pkg/bus"
 	"plumbline/pkg/store"
+	"plumbline/services/internal/backlog"
 )
 
 const (
@@ -38,9 +40,10 @@ type Settings struct {
 
 // Sink keeps no state of its own. Any number of them may share a bus and a store.
 type Sink struct {
-	bus   bus.Bus
-	store *store.Store
-	log   *slog.Logger
+	bus    bus.Bus
+	store  *store.Store
+	log    *slog.Logger
+	feeder *feeder
 
 	messages *prometheus.CounterVec
 	failures prometheus.Counter
@@ -50,7 +53,7 @@ type Sink struct {
 // New returns a sink that is not yet running.
 func New(settings Settings) *Sink {
 	metrics := promauto.With(settings.Metrics)
-	return &Sink{
+	s := &Sink{
 		bus: settings.Bus, store: settings.Store, log: cmp.Or(settings.Log, slog.Default()),
 		messages: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "plumbline_sink_messages_total", Help: "Messages that the sink has finished, repeats included.",
@@ -62,6 +65,13 @@ func New(settings Settings) *Sink {
 			Name: "plumbline_sink_write_seconds", Help: "Time to write one batch to the store.",
 		}),
 	}
+	s.feeder = newFeeder(s, metrics)
+	return s
+}
+
+// LowLag is a backlog of live results that one write clears.
+func LowLag(topics bus.Topics) backlog.Limit {
+	return backlog.Limit{Topics: []string{topics.Results()}, Group: bus.GroupSink, Lag: maxBatch}
 }
 
 // Run works until ctx ends, finishes the batches in flight and returns nil. While the store is
@@ -70,11 +80,22 @@ func (s *Sink) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	topics := s.bus.Topics()
+	results := s.consumer(topics.Results(), &writer{add: addResult})
+	write := results.Handle
+	results.Handle = func(ctx context.Context, deliveries []bus.Delivery) ([]bus.Message, error) {
+		if _, err := write(ctx, deliveries); err != nil {
+			return nil, err
+		}
+		return nil, s.feeder.copy(ctx, deliveries)
+	}
+	// The shadows share the store with the live results, and give way to them.
+	shadowed := s.consumer(topics.Shadowed(), &writer{add: addShadowed, shadows: true})
+	shadowed.Wait = (&backlog.Calm{Bus: s.bus, Limits: []backlog.Limit{LowLag(topics)}}).Wait
 	consumers := []bus.Consumer{
-		s.consumer(topics.Responses(), addReceived),
-		s.consumer(topics.Results(), addResult),
-		s.consumer(topics.Dead(), addDeadLetter),
-		s.consumer(topics.Skipped(), addSkip),
+		results, shadowed,
+		s.consumer(topics.Responses(), &writer{add: addReceived}),
+		s.consumer(topics.Dead(), &writer{add: addDeadLetter}),
+		s.consumer(topics.Skipped(), &writer{add: addSkip}),
 	}
 	errs := make([]error, len(consumers))
 	var running sync.WaitGroup
@@ -85,12 +106,13 @@ func (s *Sink) Run(ctx context.Context) error {
 		})
 	}
 	running.Go(func() { s.expire(ctx) })
+	running.Go(func() { s.feeder.keepTrimming(ctx) })
 	running.Wait()
 	return errors.Join(errs...)
 }
 
-func (s *Sink) consumer(topic string, add adder) bus.Consumer {
-	w := &writer{store: s.store, add: add}
+func (s *Sink) consumer(topic string, w *writer) bus.Consumer {
+	w.store = s.store
 	return bus.Consumer{
 		Bus: s.bus, Topic: topic, Group: bus.GroupSink, MaxBatch: maxBatch, Interval: interval, Log: s.log,
 		Handle: func(ctx context.Context, deliveries []bus.Delivery) ([]bus.Message, error) {

@@ -43,14 +43,16 @@ func (c flakyConn) Write(data []byte) (int, error) {
 	return c.Conn.Write(data)
 }
 
-func newRig(t testing.TB) *rig {
+func newRig(t testing.TB) *rig { return newRigOn(t, jetstream.Options{}) }
+
+func newRigOn(t testing.TB, busOptions jetstream.Options) *rig {
 	t.Helper()
 	options := teststore.Options(t)
 	r := &rig{TB: t, store: teststore.Open(t, options)}
 	server, err := jetstream.StartServer(t.Context(), jetstream.ServerOptions{Dir: t.TempDir()})
 	r.must(err)
 	t.Cleanup(server.Close)
-	r.bus, err = server.Open(t.Context(), jetstream.Options{})
+	r.bus, err = server.Open(t.Context(), busOptions)
 	r.must(err)
 	t.Cleanup(func() { _ = r.bus.Close() })
 

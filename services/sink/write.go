@@ -40,6 +40,14 @@ func addDeadLetter(batch *store.Batch, delivery bus.Delivery) error {
 	return err
 }
 
+func addShadowed(batch *store.Batch, delivery bus.Delivery) error {
+	err := addResult(batch, delivery)
+	if err != nil && addDeadLetter(batch, delivery) == nil {
+		return nil
+	}
+	return err
+}
+
 func addSkip(batch *store.Batch, delivery bus.Delivery) error {
 	skip, err := delivery.Skip()
 	if err != nil {
@@ -52,6 +60,8 @@ func addSkip(batch *store.Batch, delivery bus.Delivery) error {
 type writer struct {
 	store *store.Store
 	add   adder
+	// shadows means that no delivery is a live one, whatever it holds.
+	shadows bool
 	// batch is kept after a failed write, for the consumer's next try with the same deliveries.
 	batch      *store.Batch
 	deliveries []bus.Delivery
@@ -77,7 +87,7 @@ func (w *writer) write(ctx context.Context, deliveries []bus.Delivery) error {
 		return w.write(ctx, deliveries[half:])
 	}
 	var grave store.Batch
-	grave.AddDeadLetter(bury(deliveries[0], err))
+	grave.AddDeadLetter(w.bury(deliveries[0], err))
 	return w.store.Write(ctx, &grave)
 }
 
@@ -85,17 +95,20 @@ func (w *writer) gather(deliveries []bus.Delivery) *store.Batch {
 	batch := new(store.Batch)
 	for _, delivery := range deliveries {
 		if err := w.add(batch, delivery); err != nil {
-			batch.AddDeadLetter(bury(delivery, err))
+			batch.AddDeadLetter(w.bury(delivery, err))
 		}
 	}
 	return batch
 }
 
 // bury gives a result's dead letter the result's identity, so that its event stops being pending.
-func bury(delivery bus.Delivery, cause error) record.DeadLetter {
+func (w *writer) bury(delivery bus.Delivery, cause error) record.DeadLetter {
 	letter := delivery.Bury("sink", cause.Error())
 	if r, err := delivery.Result(); err == nil {
 		letter.ID, letter.Tenant, letter.Pipeline, letter.Role = r.Result.ID, r.Result.Tenant, r.Result.Pipeline, r.Result.Role
+	}
+	if w.shadows {
+		letter.Role = record.RoleShadow
 	}
 	return letter
 }

@@ -24,6 +24,8 @@ type terms struct {
 	MaxMessage int
 	// Partial means that only some hops are open.
 	Partial bool
+	// Shadow means that the deliveries are copies of live results.
+	Shadow bool
 }
 
 // processor turns each delivery into the one message that follows it. It has no connection to the bus.
@@ -38,7 +40,11 @@ type processor struct {
 }
 
 func newProcessor(runner *pipeline.Runner, terms terms) *processor {
-	return &processor{terms: terms, runner: runner, inputs: Inputs(runner.Pipeline, terms.Topics), metrics: newMetrics()}
+	if terms.Shadow {
+		inputs := slices.Repeat([]string{terms.Topics.Copies(runner.Name)}, len(runner.Hops))
+		return &processor{terms: terms, runner: runner, inputs: inputs, metrics: newMetrics("plumbline_shadow")}
+	}
+	return &processor{terms: terms, runner: runner, inputs: Inputs(runner.Pipeline, terms.Topics), metrics: newMetrics("plumbline")}
 }
 
 // job is a delivery and its record.
@@ -52,6 +58,9 @@ type job struct {
 func (p *processor) process(ctx context.Context, batch []bus.Delivery) ([]bus.Message, error) {
 	if len(batch) == 0 {
 		return nil, nil
+	}
+	if p.Shadow {
+		return p.shadowAll(ctx, batch)
 	}
 	hop := slices.Index(p.inputs, batch[0].Topic)
 	var ended []bus.Message
@@ -111,6 +120,8 @@ func (p *processor) decode(delivery bus.Delivery) (*record.Record, error) {
 	switch {
 	case delivery.Damage != "":
 		return nil, errors.New(delivery.Damage)
+	case p.Shadow:
+		return delivery.Result()
 	case delivery.Topic == p.Topics.Responses():
 		return delivery.Event()
 	default:
@@ -183,7 +194,7 @@ func (p *processor) handOn(j job, next int) (bus.Message, error) {
 func (p *processor) fail(j job, cause error) (bus.Message, error) {
 	failed := record.New(j.record.Event, j.record.Received)
 	failed.Result.Pipeline, failed.Result.Revision = p.runner.Name, p.Revision
-	failed.Result.Stages = j.record.Result.Stages
+	failed.Result.Role, failed.Result.Stages = j.record.Result.Role, j.record.Result.Stages
 	failed.Result.Verdict, failed.Result.Reason = record.Error, cause.Error()
 	if p.runner.Gives(pipeline.Correction) {
 		failed.Result.Corrected = &failed.Event.Response
@@ -216,7 +227,12 @@ func (p *processor) bury(delivery bus.Delivery, reason string) (bus.Message, err
 	stage := p.runner.Hops[max(slices.Index(p.inputs, delivery.Topic), 0)].Name
 	letter := delivery.Bury(stage, reason)
 	letter.Pipeline = p.runner.Name
-	if rec, err := p.decode(delivery); err == nil {
+	if p.Shadow {
+		letter.Role = record.RoleShadow
+	}
+	if skip, ok := delivery.Shed(); ok && p.Shadow {
+		letter.ID, letter.Tenant = skip.ID, skip.Tenant
+	} else if rec, err := p.decode(delivery); err == nil {
 		letter.ID, letter.Tenant = rec.Event.ID, rec.Event.Tenant
 	}
 	p.metrics.deadLetters.WithLabelValues(stage).Inc()

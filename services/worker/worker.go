@@ -1,4 +1,4 @@
-// Package worker runs a pipeline on the bus, with one consumer group for each hop.
+// Package worker runs a pipeline on the bus, with one consumer group for each hop, or as a shadow of the live one.
 package worker
 
 import (
@@ -16,6 +16,7 @@ import (
 
 	"plumbline/pkg/bus"
 	"plumbline/pkg/pipeline"
+	"plumbline/services/internal/backlog"
 	"plumbline/services/worker/intake"
 )
 
@@ -77,7 +78,7 @@ func Patience(hop pipeline.Hop) time.Duration {
 
 // New creates the topics of all the pipeline's hops, and returns a worker that is not yet running.
 func New(ctx context.Context, settings Settings) (*Worker, error) {
-	settings.Members = cmp.Or(settings.Members, min(max(runtime.GOMAXPROCS(0), 2), 8))
+	settings.Members = members(settings.Members)
 	settings.Abandoned = cmp.Or(settings.Abandoned, defaultAbandoned)
 	settings.Log = cmp.Or(settings.Log, slog.Default())
 	w := &Worker{settings: settings}
@@ -101,11 +102,19 @@ func New(ctx context.Context, settings Settings) (*Worker, error) {
 	w.processor, w.trials = newProcessor(settings.Pipeline, terms), newTrials(settings.Trial, terms)
 	w.processor.intake = settings.Intake
 	if settings.Metrics != nil {
-		if err := w.processor.metrics.register(settings.Metrics, hops); err != nil {
+		m := w.processor.metrics
+		if err := m.register(settings.Metrics, hops, m.skips, m.restarted); err != nil {
 			return nil, fmt.Errorf("register the worker's metrics: %w", err)
 		}
 	}
 	return w, nil
+}
+
+func members(chosen int) int { return cmp.Or(chosen, min(max(runtime.GOMAXPROCS(0), 2), 8)) }
+
+// LowLag is a backlog that the worker has in hand, or takes next.
+func (w *Worker) LowLag() backlog.Limit {
+	return backlog.Limit{Topics: w.processor.inputs, Group: bus.GroupWorker, Lag: 2 * int64(w.settings.Members)}
 }
 
 func (w *Worker) runs(hop int) bool {

@@ -34,6 +34,8 @@ type subscription struct {
 	stop     context.CancelFunc
 	// ours is false on a user's topic, where no header has a meaning.
 	ours bool
+	// shadow is true on a shadow's copies.
+	shadow bool
 	// pulled holds what the server has handed over and Fetch has not yet returned.
 	pulled []pulled
 
@@ -57,14 +59,17 @@ func (b *Bus) Subscribe(ctx context.Context, topic, group string) (bus.Subscript
 	}); err != nil {
 		return nil, err
 	}
-	ours := naming.Ours(b.options.Topics, topic)
-	if ours {
+	return b.subscribe(ctx, consumer, topic), nil
+}
+
+func (b *Bus) subscribe(ctx context.Context, consumer natsjs.Consumer, topic string) *subscription {
+	renewing, stop := context.WithCancel(context.WithoutCancel(ctx))
+	s := &subscription{bus: b, consumer: consumer, stop: stop, ours: naming.Ours(b.options.Topics, topic), held: map[string]natsjs.Msg{}}
+	if _, s.shadow = b.options.Topics.ShadowOf(topic); s.ours {
 		b.swept.Store(topic, nil)
 	}
-	renewing, stop := context.WithCancel(context.WithoutCancel(ctx))
-	s := &subscription{bus: b, consumer: consumer, stop: stop, ours: ours, held: map[string]natsjs.Msg{}}
 	go s.renew(renewing, consumer.CachedInfo().Config.AckWait/4)
-	return s, nil
+	return s
 }
 
 func (s *subscription) Fetch(ctx context.Context, limit int) ([]bus.Delivery, error) {
@@ -161,7 +166,7 @@ func (s *subscription) hold(message natsjs.Msg) (int, error) {
 // awaitCounted gives an embedded server time to write down deliveries and acknowledgements while
 // the work of an earlier run is being taken up. The server dies with its worker, so a message that
 // kills at once would otherwise never have its attempts counted, and be published anew by the hop
-// before it.
+// before it. A shadow waits alone: it may hold such work for ever, and must not slow the others.
 func (s *subscription) awaitCounted(ctx context.Context) {
 	if !s.bus.embedded {
 		return
@@ -170,11 +175,11 @@ func (s *subscription) awaitCounted(ctx context.Context) {
 		return d.Time.Before(s.bus.opened) && (d.Attempt > 1 || !s.fetched)
 	})
 	s.fetched = true
-	if inherited && !s.recovering {
+	if inherited && !s.recovering && !s.shadow {
 		s.recovering = true
 		s.bus.recovering.Add(1)
 	}
-	if s.bus.recovering.Load() > 0 {
+	if inherited || s.bus.recovering.Load() > 0 {
 		_ = pause.For(ctx, stateFlush)
 	}
 }

@@ -162,14 +162,18 @@ func (m *member) realign(c cursor) error {
 	if !m.current(c) || int(c.id) >= len(starts) {
 		return nil
 	}
-	if start := starts[c.id]; start > c.from {
+	_, shed := m.bus.options.Topics.ShadowOf(m.topic)
+	switch start := starts[c.id]; {
+	case start > c.from && shed: // Shed has counted them.
+		c.next = start
+	case start > c.from:
 		m.log.Error("the broker deleted messages before they were read; raise the topic's retention or add workers",
 			"partition", c.id, "from", c.from, "lost", start-c.from)
 		if m.bus.options.Lost != nil {
 			m.bus.options.Lost(m.topic, m.name, start-c.from)
 		}
 		c.next = start
-	} else {
+	default:
 		m.log.Error("the partition ends before the group's offset, so it was truncated or made anew; reading it from its start",
 			"partition", c.id, "offset", c.from)
 		fresh := newPartition(c.id, checkpoint{offset: start})

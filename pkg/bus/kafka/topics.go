@@ -85,6 +85,10 @@ func (b *Bus) topicConfig(topic string, brokers int) kafkago.TopicConfig {
 	if topic == b.partsTopic() {
 		retention += 2 * segment
 	}
+	if _, ok := b.options.Topics.ShadowOf(topic); ok {
+		// Only Shed deletes copies, and short segments then free the disk soon.
+		retention, segment = -time.Millisecond, 10*time.Minute
+	}
 	return kafkago.TopicConfig{
 		Topic: topic, NumPartitions: b.options.Partitions, ReplicationFactor: replicas,
 		ConfigEntries: []kafkago.ConfigEntry{

@@ -71,7 +71,7 @@ func (p *progress) ack(key queueKey) {
 func (p *progress) observe(samples []sample, storeAway bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.standing = nil
+	p.standing, samples = nil, slices.DeleteFunc(slices.Clone(samples), func(s sample) bool { return s.Aside })
 	for i, s := range samples {
 		c := p.consumed[queueKey{s.Topic, s.Group}]
 		if c == nil {

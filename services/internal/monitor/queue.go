@@ -18,6 +18,8 @@ type Queue struct {
 	Stage string
 	// Patience is longer than a sound consumer can take over one message.
 	Patience time.Duration
+	// Aside means that the queue may have to wait for the others, so it has no bearing on health.
+	Aside bool
 }
 
 func (q Queue) consumer() string {

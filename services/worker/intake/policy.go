@@ -1,14 +1,15 @@
 package intake
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
-	"fmt"
 	"time"
 
 	"plumbline/pkg/bus"
 	"plumbline/pkg/record"
+	"plumbline/services/internal/draw"
 )
+
+// purpose decides which events a rate keeps, so it must never change.
+const purpose = "sampling"
 
 // Admit is asked by the first hop about the record that it decoded from a delivery of the responses
 // topic. It returns nil if the record is to be checked, and otherwise the skip to publish in its place.
@@ -45,12 +46,5 @@ func (s Sampling) keeps(event *record.Event) bool {
 		}
 		rate = *s.Rate
 	}
-	return draw(event.Tenant, event.ID) < float64(rate)
-}
-
-// draw gives an event its lasting place in [0, 1), so a higher rate keeps all that a lower one kept.
-// The label makes it independent of the hashes that choose partitions and audits.
-func draw(tenant, id string) float64 {
-	sum := sha256.Sum256(fmt.Appendf(nil, "sampling:%d:%s%s", len(tenant), tenant, id))
-	return float64(binary.BigEndian.Uint64(sum[:])>>11) / (1 << 53)
+	return draw.Of(purpose, event.Tenant, event.ID) < float64(rate)
 }

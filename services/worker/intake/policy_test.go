@@ -11,6 +11,7 @@ import (
 
 	"plumbline/pkg/bus"
 	"plumbline/pkg/record"
+	"plumbline/services/internal/draw"
 )
 
 func TestRaisingARateKeepsTheEarlierSample(t *testing.T) {
@@ -43,7 +44,7 @@ func TestSamplingFollowsEachAppsRate(t *testing.T) {
 
 // Workers of different versions must agree on the sample.
 func TestTheDrawNeverChanges(t *testing.T) {
-	if got := fmt.Sprintf("%.6f", draw("acme", "r-1")); got != "0.358531" || draw("a", "bc") == draw("ab", "c") {
+	if got := fmt.Sprintf("%.6f", draw.Of(purpose, "acme", "r-1")); got != "0.358531" || draw.Of(purpose, "a", "bc") == draw.Of(purpose, "ab", "c") {
 		t.Error(got)
 	}
 }

@@ -16,6 +16,9 @@ func Groups(topics bus.Topics, topic string) []string {
 	if topics.IsStage(topic) {
 		return []string{bus.GroupWorker}
 	}
+	if _, ok := topics.ShadowOf(topic); ok {
+		return []string{bus.GroupShadow}
+	}
 	return topics.Groups()[topic]
 }
 

@@ -1,0 +1,219 @@
+package sink
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"plumbline/internal/pause"
+	"plumbline/pkg/bus"
+	"plumbline/pkg/record"
+	"plumbline/pkg/store"
+	"plumbline/services/internal/backlog"
+	"plumbline/services/internal/draw"
+)
+
+const (
+	// copyTimeout is the longest that a batch of live results waits for a shadow's topic. One that
+	// has not answered is then left alone for copyRest, and its copies are shed.
+	copyTimeout, copyRest = 5 * time.Second, 30 * time.Second
+	trimEvery             = time.Second
+	// farewell is how long the topic of a removed shadow stays, for copies that are on their way.
+	farewell = 3 * time.Second
+)
+
+// feeder copies live results to the shadows, and keeps their topics within bounds. No shadow reads a live
+// topic, so none can hold one up. Each copy ends on its shadow's topic or as a skip in the store.
+type feeder struct {
+	bus   bus.Bus
+	store *store.Store
+	log   *slog.Logger
+
+	copies, shed *prometheus.CounterVec
+	lag          *prometheus.GaugeVec
+
+	// known is the last list that the broker gave to copy.
+	known []bus.Shadow
+	// resting has the time until which a shadow gets no copies, and warned that of the last warning about it.
+	resting, warned sync.Map
+}
+
+func newFeeder(s *Sink, metrics promauto.Factory) *feeder {
+	label := []string{"shadow"}
+	return &feeder{
+		bus: s.bus, store: s.store, log: s.log,
+		copies: metrics.NewCounterVec(prometheus.CounterOpts{
+			Name: "plumbline_shadow_copies_total", Help: "Live results that fell in the shadow's sample.",
+		}, label),
+		shed: metrics.NewCounterVec(prometheus.CounterOpts{
+			Name: "plumbline_shadow_shed_total", Help: "Copies that were dropped before the shadow had finished them.",
+		}, label),
+		lag: metrics.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "plumbline_shadow_lag", Help: "Copies that wait for the shadow or are in it.",
+		}, label),
+	}
+}
+
+// copy is for one goroutine at a time. It fails only if the store does.
+func (f *feeder) copy(ctx context.Context, results []bus.Delivery) error {
+	if shadows, err := f.list(ctx); err == nil {
+		f.known = slices.DeleteFunc(shadows, func(s bus.Shadow) bool { return !s.Fed(time.Now()) })
+	}
+	if len(f.known) == 0 {
+		return nil
+	}
+	var live []liveResult
+	for _, delivery := range results {
+		if skip, ok := delivery.LiveResult(); ok {
+			live = append(live, liveResult{delivery, skip, draw.Of("shadow", skip.Tenant, skip.ID)})
+		}
+	}
+	errs := make([]error, len(f.known))
+	var copying sync.WaitGroup
+	for i, shadow := range f.known {
+		copying.Go(func() { errs[i] = f.copyTo(ctx, shadow, live) })
+	}
+	copying.Wait()
+	return errors.Join(errs...)
+}
+
+func (f *feeder) list(ctx context.Context) ([]bus.Shadow, error) {
+	ctx, cancel := context.WithTimeout(ctx, backlog.AskTimeout)
+	defer cancel()
+	return f.bus.Shadows(ctx)
+}
+
+// liveResult has one draw for all shadows, so a smaller sample lies within each larger one.
+type liveResult struct {
+	bus.Delivery
+	skip record.Skip
+	draw float64
+}
+
+func (f *feeder) copyTo(ctx context.Context, shadow bus.Shadow, live []liveResult) error {
+	var copies []bus.Message
+	for _, result := range live {
+		if result.skip.Pipeline = shadow.Name; result.draw >= shadow.Rate {
+			continue
+		}
+		message, err := f.bus.Topics().Copy(result.skip, result.Delivery)
+		if err != nil {
+			return err
+		}
+		copies = append(copies, message)
+	}
+	var skips []record.Skip
+	for _, message := range f.publish(ctx, shadow.Name, copies) {
+		skip, _ := bus.Delivery{Key: message.Key}.Shed()
+		skips = append(skips, skip)
+	}
+	if err := f.count(ctx, skips); err != nil {
+		return err
+	}
+	f.copies.WithLabelValues(shadow.Name).Add(float64(len(copies)))
+	f.shed.WithLabelValues(shadow.Name).Add(float64(len(skips)))
+	return nil
+}
+
+// publish tries once, and returns the copies that are not known to be stored.
+func (f *feeder) publish(ctx context.Context, name string, copies []bus.Message) []bus.Message {
+	if until, ok := f.resting.Load(name); ok && time.Now().Before(until.(time.Time)) {
+		return copies
+	}
+	ctx, cancel := context.WithTimeout(ctx, copyTimeout)
+	defer cancel()
+	failure, failed := errors.AsType[*bus.PublishError](f.bus.Publish(ctx, copies...))
+	if !failed {
+		return nil
+	}
+	if ctx.Err() != nil {
+		f.resting.Store(name, time.Now().Add(copyRest))
+	}
+	f.warn(name, "a shadow's topic takes no copies, so they are shed", failure)
+	return failure.Unconfirmed
+}
+
+func (f *feeder) count(ctx context.Context, skips []record.Skip) error {
+	if len(skips) == 0 {
+		return nil
+	}
+	var batch store.Batch
+	for _, skip := range skips {
+		_ = batch.AddSkip(skip) // It refuses only a key that no sink wrote.
+	}
+	return f.store.Write(ctx, &batch)
+}
+
+func (f *feeder) warn(name, message string, err error) {
+	if last, ok := f.warned.Load(name); !ok || time.Since(last.(time.Time)) > time.Minute {
+		f.warned.Store(name, time.Now())
+		f.log.Warn(message, "shadow", name, "error", err)
+	}
+}
+
+// keepTrimming does not depend on any process of a shadow being alive.
+func (f *feeder) keepTrimming(ctx context.Context) {
+	var before []bus.Shadow
+	for pause.For(ctx, trimEvery) == nil {
+		shadows, err := f.list(ctx)
+		if err != nil {
+			continue // While the bus is away, the consumers say so.
+		}
+		shadows = slices.DeleteFunc(shadows, func(s bus.Shadow) bool { return s.Seen.IsZero() })
+		for _, old := range before {
+			if !slices.ContainsFunc(shadows, func(s bus.Shadow) bool { return s.Name == old.Name }) {
+				f.lag.DeleteLabelValues(old.Name)
+			}
+		}
+		var trimming sync.WaitGroup
+		for _, shadow := range shadows {
+			trimming.Go(func() {
+				if err := f.trim(ctx, shadow); err != nil && ctx.Err() == nil {
+					f.warn(shadow.Name, "could not trim a shadow's topic; trying again", err)
+				}
+			})
+		}
+		trimming.Wait()
+		before = shadows
+	}
+}
+
+// trim leaves nothing for a shadow that is no longer fed, and then deletes one that was removed.
+func (f *feeder) trim(ctx context.Context, shadow bus.Shadow) error {
+	keep := shadow.Backlog
+	if !shadow.Fed(time.Now()) {
+		keep = 0
+	}
+	// A write has a high fixed cost, so a round is repeated only if it was too large to have been all.
+	const largeRound = 500
+	for shed, begun := largeRound, time.Now(); shed >= largeRound && time.Since(begun) < 5*trimEvery; {
+		var err error
+		if shed, err = f.bus.Shed(ctx, shadow.Name, keep, func(skips []record.Skip) error {
+			// Handing the copies back would count as attempts at them.
+			for f.count(ctx, skips) != nil {
+				if err := pause.For(ctx, trimEvery); err != nil {
+					return err
+				}
+			}
+			return nil
+		}); err != nil {
+			return err
+		}
+		f.shed.WithLabelValues(shadow.Name).Add(float64(shed))
+	}
+	lag, err := f.bus.Lag(ctx, f.bus.Topics().Copies(shadow.Name), bus.GroupShadow)
+	if err != nil {
+		return err
+	}
+	f.lag.WithLabelValues(shadow.Name).Set(float64(lag))
+	if lag > 0 || shadow.Removed.IsZero() || time.Since(shadow.Removed) < farewell {
+		return nil
+	}
+	return f.bus.RemoveShadow(ctx, shadow.Name)
+}
