@@ -1,0 +1,38 @@
+package evidence
+
+import (
+	"plumbline/pkg/internal/lex"
+	"plumbline/pkg/text"
+)
+
+// Bearing returns about budget words of the evidence that bears on a claim, as a Premise.
+// Only the claim's first MostTerms content words steer the search.
+func (c *Corpus) Bearing(claim string, budget int) string {
+	words, content := lex.Append(nil, claim), 0
+	for i, w := range words {
+		if !w.Content() {
+			continue
+		}
+		if content++; content > MostTerms {
+			words = words[:i]
+			break
+		}
+	}
+	values := text.Quantities(claim)
+	q := c.Query(words, values, nil)
+	return c.Premise(c.Select(&q, c.Search(&q), budget), claim, values)
+}
+
+// Vocabulary is the content words of a text, each with whether the corpus holds it. The forms of a word count as one.
+type Vocabulary map[lex.Stem]bool
+
+// Vocabulary reads a text.
+func (c *Corpus) Vocabulary(s string) Vocabulary {
+	vocabulary := Vocabulary{}
+	for _, w := range lex.Append(nil, s) {
+		if w.Content() {
+			vocabulary[w.Stem] = c.Count(w.Stem) > 0
+		}
+	}
+	return vocabulary
+}

@@ -1,0 +1,113 @@
+package compare
+
+import (
+	"cmp"
+	"slices"
+
+	"plumbline/pkg/record"
+	"plumbline/pkg/stats"
+	"plumbline/pkg/store"
+)
+
+// Detection compares the verdicts of all pairs. A dead letter counts as an error.
+type Detection struct {
+	Agreement Rate `json:"agreement"`
+	// Kappa is Cohen's, over all the verdicts. It is nil if both sides give one and the same verdict throughout.
+	Kappa *float64 `json:"kappa"`
+	Table []Cell   `json:"table"`
+	// Labelled covers the pairs with feedback: a side wins where it alone is right. A side is right if it
+	// flags a hallucinated answer, or gives a sound one a verdict that is neither that nor an error.
+	Labelled Difference `json:"labelled"`
+	Live     Accuracy   `json:"live"`
+	Shadow   Accuracy   `json:"shadow"`
+}
+
+// Cell counts the pairs with these verdicts.
+type Cell struct {
+	Live   record.Verdict `json:"live"`
+	Shadow record.Verdict `json:"shadow"`
+	Count  uint64         `json:"count"`
+}
+
+// Accuracy is a side's on the pairs with feedback.
+type Accuracy struct {
+	Precision Rate `json:"precision"`
+	Recall    Rate `json:"recall"`
+}
+
+// Rate is Hits out of Total.
+type Rate struct {
+	Hits  uint64 `json:"hits"`
+	Total uint64 `json:"total"`
+}
+
+// Share is NaN with a Total of 0.
+func (r Rate) Share() float64 { return float64(r.Hits) / float64(r.Total) }
+
+// Interval is for one look, unlike a Difference's.
+func (r Rate) Interval() stats.Interval { return stats.Wilson(r.Hits, r.Total) }
+
+func (r *Rate) add(hit bool, count uint64) {
+	if r.Total += count; hit {
+		r.Hits += count
+	}
+}
+
+// add returns 1 if the verdict is right, and else 0.
+func (a *Accuracy) add(verdict record.Verdict, hallucinated bool, count uint64) int {
+	flagged := verdict == record.Hallucinated
+	if flagged {
+		a.Precision.add(hallucinated, count)
+	}
+	if hallucinated {
+		a.Recall.add(flagged, count)
+	}
+	if flagged == hallucinated && verdict != record.Error {
+		return 1
+	}
+	return 0
+}
+
+func detection(counts []store.VerdictCount) Detection {
+	d, cells := Detection{Table: []Cell{}}, map[[2]record.Verdict]uint64{}
+	lives, shadows := map[record.Verdict]float64{}, map[record.Verdict]float64{}
+	for _, c := range counts {
+		live, shadow := c.Verdicts[0], c.Verdicts[1]
+		cells[c.Verdicts] += c.Count
+		lives[live] += float64(c.Count)
+		shadows[shadow] += float64(c.Count)
+		d.Agreement.add(live == shadow, c.Count)
+		if c.Labelled {
+			d.Labelled.add(d.Shadow.add(shadow, c.Hallucinated, c.Count)-d.Live.add(live, c.Hallucinated, c.Count), c.Count)
+		}
+	}
+	d.Labelled = d.Labelled.settled()
+	for verdicts, count := range cells {
+		d.Table = append(d.Table, Cell{verdicts[0], verdicts[1], count})
+	}
+	slices.SortFunc(d.Table, func(a, b Cell) int { return cmp.Or(cmp.Compare(a.Live, b.Live), cmp.Compare(a.Shadow, b.Shadow)) })
+	var chance float64
+	total := float64(d.Agreement.Total)
+	for verdict, count := range lives {
+		chance += count / total * shadows[verdict] / total
+	}
+	if total > 0 && chance < 1 {
+		d.Kappa = new((d.Agreement.Share() - chance) / (1 - chance))
+	}
+	return d
+}
+
+// Verdicts lists those that either side gave, in the order of reports.
+func (d Detection) Verdicts() []record.Verdict {
+	return slices.DeleteFunc(record.Verdicts(), func(v record.Verdict) bool {
+		return !slices.ContainsFunc(d.Table, func(c Cell) bool { return c.Live == v || c.Shadow == v })
+	})
+}
+
+// Count returns one cell of the table.
+func (d Detection) Count(live, shadow record.Verdict) uint64 {
+	if at := slices.IndexFunc(d.Table, func(c Cell) bool { return c.Live == live && c.Shadow == shadow }); at >= 0 {
+		return d.Table[at].Count
+	}
+	return 0
+}
