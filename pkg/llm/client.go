@@ -12,6 +12,7 @@ import (
 	"github.com/sony/gobreaker/v2"
 
 	"plumbline/internal/pause"
+	"plumbline/pkg/record"
 )
 
 // The failures that a caller may want to tell apart, with errors.Is.
@@ -26,6 +27,8 @@ var (
 type Request struct {
 	System, User string
 	Prompt       string
+	// Media go with User, by their URLs, which only the server fetches.
+	Media []record.Medium
 	// MaxTokens replaces the settings' own, unless it is 0.
 	MaxTokens int
 	// Temperature above 0 samples, so the reply is not cached.
@@ -63,9 +66,12 @@ type Client struct {
 // Ask returns what parse makes of the model's reply. A reply that is refused, cut off or blank is an error, and
 // never reaches parse. Only one that parse accepts is cached. Tokens count towards the record of a Metered context.
 func Ask[T any](ctx context.Context, c *Client, request Request, parse func(Reply) (T, error)) (value T, err error) {
+	if err := CheckMedia(request.Media); err != nil {
+		return value, err
+	}
 	request.MaxTokens = cmp.Or(request.MaxTokens, c.settings.MaxTokens)
 	key := cacheKey(sha256.Sum256(fmt.Appendf(nil, "%s %#v", c.version, request)))
-	cached := c.cache != nil && request.Temperature == 0
+	cached := c.cache != nil && request.Temperature == 0 && !request.linksToMedia()
 	if cached {
 		if reply, ok := c.cache.get(key); ok {
 			if value, err = parse(reply); err == nil {
@@ -86,6 +92,9 @@ func Ask[T any](ctx context.Context, c *Client, request Request, parse func(Repl
 	}
 	return value, nil
 }
+
+// TakesTemperature is false once the model has refused a temperature. It then samples at one of its own.
+func (c *Client) TakesTemperature() bool { return !c.wire.noTemperature.Load() }
 
 // trialPoll is how often a call looks whether the one call that tries a rested server has come back.
 const trialPoll = 50 * time.Millisecond

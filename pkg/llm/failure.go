@@ -41,7 +41,11 @@ var (
 )
 
 // refused words a response that is an error. problem is its JSON, if it has any.
-func (w *wire) refused(worded wording, status int, header http.Header, message string, problem gjson.Result) error {
+func (w *wire) refused(request Request, worded wording, status int, header http.Header, message string, problem gjson.Result) error {
+	return request.blameMedia(status, w.classify(worded, status, header, request.withoutMedia(message), problem))
+}
+
+func (w *wire) classify(worded wording, status int, header http.Header, message string, problem gjson.Result) error {
 	err := fmt.Errorf("%s answered %d: %s", w.settings.BaseURL, status, w.quote(message))
 	switch {
 	case status == http.StatusUnauthorized && w.key == "":

@@ -26,12 +26,12 @@ func (w *wire) read(request Request, worded wording, status int, header http.Hea
 	// OpenRouter reports a provider's failure within a 200, for the whole response or for one choice.
 	for _, problem := range []gjson.Result{root.Get("error"), choice.Get("error")} {
 		if problem.IsObject() || problem.Str != "" {
-			return Reply{}, spent, w.refused(worded, statusOf(status, problem), header, cmp.Or(problem.Get("message").Str, problem.String()), problem)
+			return Reply{}, spent, w.refused(request, worded, statusOf(status, problem), header, cmp.Or(problem.Get("message").Str, problem.String()), problem)
 		}
 	}
 	switch {
 	case status != http.StatusOK:
-		return Reply{}, spent, w.refused(worded, status, header, cmp.Or(root.Get("message").Str, string(body)), root)
+		return Reply{}, spent, w.refused(request, worded, status, header, cmp.Or(root.Get("message").Str, string(body)), root)
 	case !choice.IsObject():
 		err := fmt.Errorf("%s did not answer as an OpenAI-compatible server does: %s", w.settings.BaseURL, w.quote(string(body)))
 		return Reply{}, spent, &failure{passing: true, down: true, error: err}

@@ -22,8 +22,10 @@ type cost struct {
 
 func (r Request) text() string { return r.System + r.User + r.Prompt }
 
-// mostInput bounds the prompt's tokens under any tokenizer, as no token is shorter than a byte.
-func (r Request) mostInput() int { return len(r.System) + len(r.User) + len(r.Prompt) + templateTokens }
+// mostInput bounds the prompt's tokens under any tokenizer, as no token is shorter than a byte. For media it is a guess.
+func (r Request) mostInput() int {
+	return len(r.System) + len(r.User) + len(r.Prompt) + templateTokens + len(r.Media)*mediumTokens
+}
 
 // guessCost is the cost of a request that the server worked on without giving its usage. written is the reply's size in bytes.
 func (r Request) guessCost(written int) cost {

@@ -104,7 +104,7 @@ func (w *wire) chat(request Request, worded wording) openai.ChatCompletionNewPar
 	if request.System != "" {
 		params.Messages = append(params.Messages, openai.SystemMessage(request.System))
 	}
-	params.Messages = append(params.Messages, openai.UserMessage(request.User))
+	params.Messages = append(params.Messages, request.userMessage())
 	if most := openai.Int(int64(request.MaxTokens)); worded.noMaxTokens {
 		params.MaxCompletionTokens = most
 	} else {
