@@ -36,6 +36,7 @@ func (r Result) Clone() Result {
 	for i := range r.FactChecks {
 		r.FactChecks[i].Sources = slices.Clone(r.FactChecks[i].Sources)
 	}
+	r.cloneCrossChecks()
 	r.Metrics = maps.Clone(r.Metrics)
 	r.Stages = slices.Clone(r.Stages)
 	return r

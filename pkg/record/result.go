@@ -43,6 +43,9 @@ type Result struct {
 	Splits     []Split     `json:"splits,omitempty"`
 	Judgements []Judgement `json:"judgements,omitempty"`
 
+	Generated   []Generated  `json:"generated,omitempty"`
+	CrossChecks []CrossCheck `json:"cross_checks,omitempty"`
+
 	FactChecks []FactCheck        `json:"fact_checks"`
 	Metrics    map[string]float64 `json:"metrics"`
 	Stages     []StageRun         `json:"stages"`
