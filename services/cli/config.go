@@ -36,11 +36,16 @@ type config struct {
 	// Concurrency is 0 when the worker is to choose.
 	Concurrency int
 	Intake      intake.Settings
+
+	Shadows       []shadowChoice
+	ShadowBacklog int64
+	// shadowsGiven means that the shadows come from the flag or the variable, and not from the file.
+	shadowsGiven bool
 }
 
 const defaultListen = "127.0.0.1:8480"
 
-// setting declares one single value of config. Its variable is named after its flag.
+// setting declares one value of config, or the list of shadows. Its variable is named after its flag.
 type setting struct {
 	// key has a dot for each level of the file.
 	key, flag       string
@@ -52,6 +57,8 @@ func (c *config) settings() []setting {
 	in := &c.Intake
 	return []setting{
 		{"pipeline", "pipeline", "", pipelineUsage(), setText(&c.Pipeline, nil)},
+		{shadowsKey, "shadow", "", "`PIPELINE` that gets a copy of each live result, or PIPELINE@10% for a sample; repeat it for several", c.addShadow},
+		{"shadow_backlog", "shadow-backlog", "10000", "`N` copies that may wait for each shadow before the oldest are shed", c.setShadowBacklog},
 		{"data", "data", defaultDataDir(), "`DIR` for the embedded bus and store", setText(&c.Data, nil)},
 		{"listen", "listen", defaultListen, "`ADDRESS` of the HTTP API; port 0 picks one", setText(&c.Listen, checkAddress)},
 		{"nats_listen", "nats-listen", "127.0.0.1:4222", "`ADDRESS` of the embedded NATS server; port 0 picks one", setText(&c.NATSListen, checkAddress)},
@@ -112,7 +119,11 @@ func (c *config) setConcurrency(value string) (err error) {
 func addConfigFlags(cmd *cobra.Command, names ...string) {
 	cmd.Flags().String("config", "", "YAML `FILE` of settings; flags and PLUMBLINE_* variables win over it")
 	for _, s := range new(config).settings() {
-		if len(names) == 0 || slices.Contains(names, s.flag) {
+		switch {
+		case len(names) > 0 && !slices.Contains(names, s.flag):
+		case s.key == shadowsKey:
+			cmd.Flags().StringSlice(s.flag, nil, s.usage)
+		default:
 			cmd.Flags().String(s.flag, s.fallback, s.usage)
 		}
 	}
@@ -129,6 +140,9 @@ func loadConfig(cmd *cobra.Command) (config, error) {
 		return c, err
 	}
 	for _, s := range settings {
+		if s.key == shadowsKey {
+			continue
+		}
 		value, source := givenValue(cmd, s.flag)
 		if source == "" {
 			value, source = file.values[s.key].text, file.values[s.key].place
@@ -145,7 +159,28 @@ func loadConfig(cmd *cobra.Command) (config, error) {
 			return c, fmt.Errorf("%s: %w", app.place, err)
 		}
 	}
-	return c, nil
+	err = c.readShadows(cmd, file)
+	return c, err
+}
+
+// readShadows takes the list of the flag or its variable, else that of the file.
+func (c *config) readShadows(cmd *cobra.Command, file *configFile) error {
+	values := file.shadows
+	if given, _ := cmd.Flags().GetStringSlice("shadow"); cmd.Flags().Changed("shadow") {
+		values, c.shadowsGiven = nil, len(given) > 0
+		for _, text := range given {
+			values = append(values, fileValue{text: text, place: "--shadow"})
+		}
+	}
+	for _, value := range values {
+		if err := c.addShadow(value.text); err != nil {
+			return fmt.Errorf("%s: %w", value.place, err)
+		}
+		if last := &c.Shadows[len(c.Shadows)-1]; !c.shadowsGiven {
+			last.source = resolveConfigPath(file.path, "pipeline", last.source)
+		}
+	}
+	return nil
 }
 
 // givenValue returns the value of a flag or its variable, and the name of the one that gave it.

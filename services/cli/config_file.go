@@ -16,6 +16,9 @@ import (
 // appsKey is the one key of the file below which the user chooses the names.
 const appsKey = "sampling.apps"
 
+// shadowsKey is the one key that takes a list.
+const shadowsKey = "shadows"
+
 // fileValue is a single value in the file, and its place there as "file:line: key".
 type fileValue struct {
 	name, text, place string
@@ -25,9 +28,9 @@ type fileValue struct {
 type configFile struct {
 	path string
 	// keys lists those that may be given, with a dot for each level.
-	keys   []string
-	values map[string]fileValue
-	apps   []fileValue
+	keys          []string
+	values        map[string]fileValue
+	apps, shadows []fileValue
 }
 
 // readConfigFile returns no values if path is empty.
@@ -56,21 +59,48 @@ func (f *configFile) read(prefix string, entries []*ast.MappingValueNode) error 
 		if known := f.namesBelow(prefix); !isApp && !slices.Contains(known, name) {
 			return fmt.Errorf("%s: unknown key %q; the keys are %s%s", line, key, prefix, strings.Join(known, ", "+prefix))
 		}
-		if below := f.namesBelow(key + "."); !isApp && len(below) > 0 {
-			if err := f.readSection(key, line, entry.Value); err != nil {
-				return err
-			}
-			continue
+		var err error
+		switch {
+		case key == shadowsKey:
+			err = f.readShadows(entry.Value)
+		case !isApp && len(f.namesBelow(key+".")) > 0:
+			err = f.readSection(key, line, entry.Value)
+		default:
+			err = f.readValue(key, fileValue{name: name, place: line + ": " + key}, entry.Value)
 		}
-		value := fileValue{name: name, place: line + ": " + key}
-		if err := yaml.NodeToValue(entry.Value, &value.text); err != nil {
-			return fmt.Errorf("%s takes a single value", value.place)
+		if err != nil {
+			return err
 		}
-		if value.text = resolveConfigPath(f.path, key, value.text); isApp {
-			f.apps = append(f.apps, value)
-		} else {
-			f.values[key] = value
+	}
+	return nil
+}
+
+func (f *configFile) readValue(key string, value fileValue, node ast.Node) error {
+	if err := yaml.NodeToValue(node, &value.text); err != nil {
+		return fmt.Errorf("%s takes a single value", value.place)
+	}
+	if value.text = resolveConfigPath(f.path, key, value.text); strings.HasPrefix(key, appsKey+".") {
+		f.apps = append(f.apps, value)
+	} else {
+		f.values[key] = value
+	}
+	return nil
+}
+
+// readShadows takes a list, one value or none.
+func (f *configFile) readShadows(node ast.Node) error {
+	items := []ast.Node{node}
+	if list, ok := node.(*ast.SequenceNode); ok {
+		items = list.Values
+	} else if node.Type() == ast.NullType {
+		return nil
+	}
+	for _, item := range items {
+		value := fileValue{place: fmt.Sprintf("%s:%d: %s", f.path, item.GetToken().Position.Line, shadowsKey)}
+		if err := yaml.NodeToValue(item, &value.text); err != nil {
+			return fmt.Errorf("%s takes a list of pipelines, such as [fast, new.yaml@10%%]", value.place)
 		}
+		f.shadows = append(f.shadows, value)
 	}
 	return nil
 }

@@ -39,7 +39,7 @@ func TestConfigRanksItsSources(t *testing.T) {
 	t.Setenv("PLUMBLINE_NATS_LISTEN", "variable:2")
 	got, dir, err := configFrom(t, "listen: file:1\nnats_listen: file:2\nretention: 30\ndata: here\npipeline: p.yaml\n", "--listen", "flag:1")
 	want := config{
-		Listen: "flag:1", NATSListen: "variable:2", Retention: "30", TopicPrefix: "plumbline",
+		Listen: "flag:1", NATSListen: "variable:2", Retention: "30", ShadowBacklog: 10000, TopicPrefix: "plumbline",
 		Data: filepath.Join(dir, "here"), Pipeline: filepath.Join(dir, "p.yaml"),
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {

@@ -18,7 +18,7 @@ func newPullCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pull",
 		Short: "Download and prepare all that a pipeline and up need",
-		Long: `Pull downloads the embedded ClickHouse, and the models and runtime of a pipeline, and prepares the models,
+		Long: `Pull downloads the embedded ClickHouse, and the models and runtime of a pipeline and its shadows, and prepares the models,
 so that later commands start at once and need no network. What is already there is left alone, and
 it is safe to interrupt. With --clickhouse the embedded ClickHouse is left out.`,
 		Example: `  plumbline pull
@@ -26,7 +26,7 @@ it is safe to interrupt. With --clickhouse the embedded ClickHouse is left out.`
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runPull(cmd) },
 	}
-	addConfigFlags(cmd, "pipeline", "clickhouse")
+	addConfigFlags(cmd, "pipeline", "shadow", "clickhouse")
 	return cmd
 }
 
@@ -40,9 +40,13 @@ func runPull(cmd *cobra.Command) error {
 	libraries := native.Options{Progress: cmd.ErrOrStderr()}
 	models := model.NewLibrary(model.Options{Hub: hub.Options{Progress: cmd.ErrOrStderr()}, Native: libraries})
 	defer models.Close()
-	loaded, err := pipeline.Load(cmp.Or(cfg.Pipeline, pipeline.Default), stage.Kinds(models))
-	if err != nil {
-		return err
+	var pipelines []*pipeline.Pipeline
+	for _, choice := range append([]shadowChoice{{source: cmp.Or(cfg.Pipeline, pipeline.Default)}}, cfg.Shadows...) {
+		loaded, err := pipeline.Load(choice.source, stage.Kinds(models))
+		if err != nil {
+			return err
+		}
+		pipelines = append(pipelines, loaded)
 	}
 
 	var storeErr error
@@ -55,10 +59,15 @@ func runPull(cmd *cobra.Command) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	runner, err := loaded.Open(ctx)
-	if err != nil {
-		return errors.Join(storeErr, err)
+	for _, loaded := range pipelines {
+		runner, err := loaded.Open(ctx)
+		if err == nil {
+			fmt.Fprintf(out, "The pipeline %s is ready.\n", loaded.Name)
+			err = runner.Close()
+		}
+		if err != nil {
+			return errors.Join(storeErr, err)
+		}
 	}
-	fmt.Fprintf(out, "The pipeline %s is ready.\n", loaded.Name)
-	return errors.Join(storeErr, runner.Close())
+	return storeErr
 }

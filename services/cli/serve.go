@@ -9,7 +9,7 @@ import (
 
 // serveFlags are the same for every service, so that one command line or file configures them all.
 var serveFlags = []string{
-	"pipeline", "bus", "clickhouse", "clickhouse-cluster", "topic-prefix", "retention",
+	"pipeline", "shadow", "shadow-backlog", "bus", "clickhouse", "clickhouse-cluster", "topic-prefix", "retention",
 	"concurrency", "input-topic", "input-start", "mapping", "sample", "max-lag", "alerts", "referee",
 }
 
@@ -23,6 +23,7 @@ a service waits for a broker or a store that is not there yet. Each answers /hea
   plumbline serve gateway
   plumbline serve worker
   plumbline serve worker --stage detect
+  plumbline serve worker --shadow new.yaml@10%
   plumbline serve sink
   plumbline serve dashboard
   plumbline serve alerter --alerts alerts.yaml`,
@@ -36,7 +37,7 @@ a service waits for a broker or a store that is not there yet. Each answers /hea
 	}
 	cmd.AddCommand(
 		newServiceCommand(gatewayService, "Take events and answer queries over HTTP", defaultListen),
-		newServiceCommand(workerService, "Run the pipeline's stages, or some of them", "127.0.0.1:8481"),
+		newServiceCommand(workerService, "Run the pipeline's stages, some of them, or shadows", "127.0.0.1:8481"),
 		newServiceCommand(sinkService, "Write results to ClickHouse", "127.0.0.1:8482"),
 		newServiceCommand(dashboardService, "Show the pages, and referee the shadows", "127.0.0.1:8483"),
 		newServiceCommand(alerterService, "Watch the rules of --alerts, and send notices", "127.0.0.1:8484"),
@@ -72,6 +73,8 @@ func newServiceCommand(service services, summary, address string) *cobra.Command
 	cmd.Flags().String("listen", "", fmt.Sprintf("`ADDRESS` for HTTP; port 0 picks one (default %s, or a free port if that is taken)", address))
 	if service == workerService {
 		cmd.Flags().StringSliceVar(&stages, "stage", nil, "run only the stage with this `NAME`, and load only its models; repeat it for several")
+		cmd.Long = `Worker runs the live pipeline and any shadows. With --shadow and no pipeline or stage named,
+or with --pipeline none, it runs the shadows alone, and can join and leave a running system.`
 	}
 	return cmd
 }

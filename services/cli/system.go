@@ -26,6 +26,7 @@ import (
 	"plumbline/pkg/store/embedded"
 	"plumbline/services/gateway"
 	"plumbline/services/internal/monitor"
+	"plumbline/services/worker"
 	"plumbline/services/worker/intake"
 )
 
@@ -76,6 +77,9 @@ type system struct {
 	runner  *pipeline.Runner
 	intake  *intake.Intake
 	api     *gateway.Gateway
+	shadows []*shadow
+	// stopShadows is set once they run, and returns when they have ended.
+	stopShadows func()
 	// tasks were prepared by load, and start once the system is open.
 	tasks []task
 	// connecting is a gateway's wait for its store, which goes on after the start.
@@ -108,7 +112,7 @@ func (s *system) open(ctx context.Context, fail func(error)) error {
 	} else if s.usesStore() {
 		s.openStoreBehind(ctx, fail)
 	}
-	if s.runs.has(workerService) {
+	if s.runs.has(workerService) && !s.shadowsAlone() {
 		group.Go(func() error { return s.openRunner(opening) })
 	}
 	return group.Wait()
@@ -121,6 +125,9 @@ func (s *system) load() (err error) {
 	}
 	s.models = model.NewLibrary(model.Options{})
 	s.kinds = stage.Kinds(s.models)
+	if s.shadowsAlone() {
+		return s.loadShadows()
+	}
 	if s.live, err = pipeline.Load(cmp.Or(s.Pipeline, pipeline.Default), s.kinds); err != nil {
 		return err
 	}
@@ -140,8 +147,11 @@ func (s *system) load() (err error) {
 	if s.hops, err = hopsOf(s.live, s.stages); err != nil {
 		return err
 	}
-	s.intake, err = intake.New(s.Intake)
-	return err
+	if s.intake, err = intake.New(s.Intake); err != nil {
+		return err
+	}
+	s.chooseDemoShadow()
+	return s.loadShadows()
 }
 
 // hopsOf names the hops that hold the stages. A fused stage brings its whole hop.
@@ -220,6 +230,9 @@ func (s *system) close() {
 		s.front.close()
 	}
 	s.connecting.Wait()
+	if s.stopShadows != nil {
+		s.stopShadows()
+	}
 	if s.bus != nil {
 		errs = append(errs, s.bus.Close())
 	}
@@ -246,8 +259,11 @@ func (s *system) closePipelines() (err error) {
 	if s.models == nil || s.overdue() > 0 {
 		return nil
 	}
+	if err = s.closeShadows(); errors.Is(err, worker.ErrBusy) {
+		return nil
+	}
 	if s.api != nil {
-		err = s.api.Close()
+		err = errors.Join(err, s.api.Close())
 	}
 	if s.runner != nil {
 		err = errors.Join(err, s.runner.Close())

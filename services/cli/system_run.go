@@ -84,17 +84,22 @@ func (s *system) startProducers(ctx context.Context) ([]task, error) {
 	if s.runs.has(sinkService) {
 		producers = append(producers, s.runRollups)
 	}
-	if s.runs.has(workerService) {
-		workers, err := s.newWorker(ctx)
-		if err != nil {
+	var workers *worker.Worker
+	if s.runner != nil {
+		var err error
+		if workers, err = s.newWorker(ctx); err != nil {
 			return nil, err
 		}
 		producers = append(producers, workers.Run)
-		if s.demo {
-			producers = append(producers, func(ctx context.Context) error { return s.runDemo(ctx, workers) })
-		}
 	}
-	return producers, s.startHTTP()
+	if s.demo {
+		producers = append(producers, func(ctx context.Context) error { return s.runDemo(ctx, workers) })
+	}
+	shadows, err := s.startShadows(ctx, workers)
+	if err != nil {
+		return nil, err
+	}
+	return append(producers, shadows), s.startHTTP()
 }
 
 // startHTTP gives a dashboard the API too, less the routes that take events, since its pages call it.
@@ -168,6 +173,7 @@ func (s *system) watched() monitor.Settings {
 	for _, topic := range append([]string{topics.Responses()}, s.outcomeTopics()...) {
 		add(topic, bus.GroupSink)
 	}
+	settings.Queues = append(settings.Queues, monitor.Queue{Topic: topics.Shadowed(), Group: bus.GroupSink, Aside: true})
 	return settings
 }
 
@@ -176,8 +182,16 @@ func (s *system) outcomeTopics() []string {
 	return []string{topics.Results(), topics.Dead(), topics.Skipped()}
 }
 
-// overdue is the longest that a stage has run on after it was given up on.
+// overdue is the longest that a stage has run on after it was given up on. A shadow's is no reason to
+// restart live services.
 func (s *system) overdue() (longest time.Duration) {
+	if s.shadowsAlone() {
+		for _, one := range s.shadows {
+			if one.worker != nil {
+				longest = max(longest, one.worker.Overdue())
+			}
+		}
+	}
 	if s.runner != nil {
 		longest = s.runner.Overdue()
 	}
@@ -216,14 +230,17 @@ func (s *system) announce() {
 		fmt.Fprintf(&banner, "The %s is ready.\n", s.runs)
 	}
 	if s.live != nil {
-		line("Pipeline", s.describePipeline())
+		line("Pipeline", describePipeline(s.live, s.hops))
+	}
+	for _, one := range s.shadows {
+		line("Shadow", one.describe())
 	}
 	busAt, topics := "your broker", s.bus.Topics()
 	if s.nats != nil {
 		busAt = s.nats.URL()
 	}
 	line("Bus", fmt.Sprintf("%s (events to %s, results on %s)", busAt, topics.Responses(), topics.Results()))
-	if s.Intake.Input.Topic != "" && s.runs.has(workerService) {
+	if s.Intake.Input.Topic != "" && s.runner != nil {
 		line("Input", s.Intake.Input.Topic)
 	}
 	switch {
@@ -234,17 +251,20 @@ func (s *system) announce() {
 	case s.usesStore():
 		line("Store", "not there yet; it is tried again until it answers")
 	}
+	if s.runs.has(dashboardService) {
+		line("Dashboard", s.front.url()+"/")
+	}
 	line("HTTP", s.front.url())
 	fmt.Fprint(s.stderr, banner.String())
 }
 
 // describePipeline puts the hops that are left to other workers in brackets.
-func (s *system) describePipeline() string {
-	hops := make([]string, len(s.live.Hops))
-	for i, hop := range s.live.Hops {
-		if hops[i] = strings.Join(hop.Stages, "+"); len(s.hops) > 0 && !slices.Contains(s.hops, hop.Name) {
+func describePipeline(p *pipeline.Pipeline, own []string) string {
+	hops := make([]string, len(p.Hops))
+	for i, hop := range p.Hops {
+		if hops[i] = strings.Join(hop.Stages, "+"); len(own) > 0 && !slices.Contains(own, hop.Name) {
 			hops[i] = "(" + hops[i] + ")"
 		}
 	}
-	return fmt.Sprintf("%s: %s, revision %s", s.live.Name, strings.Join(hops, " > "), s.live.Revision)
+	return fmt.Sprintf("%s: %s, revision %s", p.Name, strings.Join(hops, " > "), p.Revision)
 }

@@ -35,10 +35,14 @@ func newTrialCommand() *cobra.Command {
 }
 
 func (s *system) trialCommand() *exec.Cmd {
+	return trialOf(cmp.Or(s.Pipeline, s.runner.Name), s.hops...)
+}
+
+func trialOf(source string, hops ...string) *exec.Cmd {
 	self, err := os.Executable()
 	if err != nil {
 		return &exec.Cmd{Err: err}
 	}
-	args := append([]string{"trial", "--", cmp.Or(s.Pipeline, s.runner.Name)}, s.hops...)
+	args := append([]string{"trial", "--", source}, hops...)
 	return exec.Command(self, args...) //nolint:gosec,noctx // This program itself, which the worker ends.
 }

@@ -13,6 +13,7 @@ embedded ClickHouse unless you name your own. The first start downloads what the
 Ctrl-C finishes the work in flight and leaves the backlog for the next start.
 A second Ctrl-C ends at once. Neither loses an event.`,
 		Example: `  plumbline up --demo
+  plumbline up --shadow new.yaml --shadow fast@10%
   plumbline up --pipeline fast --data ./data --retention 30d`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -24,7 +25,7 @@ A second Ctrl-C ends at once. Neither loses an event.`,
 			return s.run(cmd.Context())
 		},
 	}
-	cmd.Flags().BoolVar(&demo, "demo", false, "send made-up traffic through the system, and print a running summary")
+	cmd.Flags().BoolVar(&demo, "demo", false, "send made-up traffic through the system and a shadow, and print a running summary")
 	addConfigFlags(cmd)
 	return cmd
 }

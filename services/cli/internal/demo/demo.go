@@ -22,6 +22,11 @@ var models = []struct {
 var (
 	prompts = []string{"v11", "v12"}
 	regions = []string{"us-east", "us-west", "eu-west"}
+	// tenants has the customers of the apps that serve several.
+	tenants = map[string][]string{
+		"docs-assistant":  {"alder-labs", "brightwell", "corvid-io"},
+		"filings-copilot": {"dunmore-capital", "eastlake-fund"},
+	}
 )
 
 // Generator is an endless source of events. It is not safe for concurrent use.
@@ -36,14 +41,9 @@ func New(seed uint64) *Generator {
 	return &Generator{random: rand.New(rand.NewPCG(seed, 0))}
 }
 
-// Next returns the next event. It has no ID or time, so it is a new event each time that it is sent.
-func (g *Generator) Next() record.Event {
-	event, _ := g.next()
-	return event
-}
-
-// next also reports whether a fault was planted.
-func (g *Generator) next() (record.Event, bool) {
+// Next returns the next event, and whether a fault was planted in it. It has no ID or time, so it is a new
+// event each time that it is sent.
+func (g *Generator) Next() (record.Event, bool) {
 	if len(g.round) == 0 {
 		g.round = g.random.Perm(len(scenarios()))
 	}
@@ -57,6 +57,9 @@ func (g *Generator) next() (record.Event, bool) {
 	}
 	event := s.event(response, s.draw(g.random))
 	event.Model = model.name
+	if customers := tenants[event.App]; customers != nil {
+		event.Tenant = pick(g.random, customers)
+	}
 	event.TraceID = fmt.Sprintf("%016x%016x", g.random.Uint64(), g.random.Uint64())
 	event.Tags = map[string]string{"topic": s.Topic, "prompt": pick(g.random, prompts), "region": pick(g.random, regions)}
 	if len(event.History) > 0 {

@@ -57,13 +57,16 @@ func TestAWrongValueIsOneThatTheSourcesGive(t *testing.T) {
 
 func TestTrafficIsVariedAndAQuarterFalse(t *testing.T) {
 	const n = 1000
-	generator, faults, distinct := New(7), 0, map[string]bool{}
+	generator, faults, distinct, tenants := New(7), 0, map[string]bool{}, map[string]bool{}
 	for range n {
-		event, faulty := generator.next()
+		event, faulty := generator.Next()
 		if faulty {
 			faults++
 		}
-		distinct[event.Question+event.Response] = true
+		distinct[event.Question+event.Response], tenants[event.Tenant] = true, true
+	}
+	if len(tenants) != 6 {
+		t.Errorf("the tenants are %v", tenants)
 	}
 	if faults < n/5 || faults > n*3/10 {
 		t.Errorf("%d of %d answers are false", faults, n)
@@ -76,8 +79,9 @@ func TestTrafficIsVariedAndAQuarterFalse(t *testing.T) {
 func TestTheSeedSettlesTheEvents(t *testing.T) {
 	a, b, other := New(1), New(1), New(2)
 	for range 200 {
-		event := a.Next()
-		if !reflect.DeepEqual(event, b.Next()) || reflect.DeepEqual(event, other.Next()) {
+		event, _ := a.Next()
+		same, _ := b.Next()
+		if different, _ := other.Next(); !reflect.DeepEqual(event, same) || reflect.DeepEqual(event, different) {
 			t.Fatalf("the seed does not settle %+v", event)
 		}
 	}
