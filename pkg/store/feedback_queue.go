@@ -32,9 +32,9 @@ func (s *Store) Unreviewed(ctx context.Context, filter Filter, sample string, qu
 	if err != nil || len(keys) == 0 {
 		return nil, err
 	}
-	where := judged(filter).amongKeys(keys)
-	query := fmt.Sprintf("SELECT %s FROM standing WHERE %s ORDER BY indexOf(%s, key)",
-		storedColumns, where, where.value("Array(UUID)", uuid.UUIDs(keys).Strings()))
+	where := judged(filter)
+	list := where.keys(keys)
+	query := s.lookUp(storedColumns, list, where) + " ORDER BY indexOf(" + list + ", key)"
 	return collect(ctx, s, query, where.arguments, scanStored)
 }
 
@@ -48,17 +48,16 @@ func (s *Store) queued(ctx context.Context, filter Filter, sample string, queue 
 	where := judged(filter)
 	switch queue {
 	case QueueDoubtful:
-		return first(where, "SELECT key FROM "+recent("key, score", where)+" WHERE key NOT IN (SELECT key FROM reviewed) ORDER BY abs(score - 0.5), key")
+		return first(where, "SELECT key FROM "+recent("score", where)+" WHERE key NOT IN (SELECT key FROM reviewed) ORDER BY abs(score - 0.5), key")
 	case QueueSkipped:
-		where.among("(SELECT key FROM reviewed WHERE NOT labelled)")
-		return first(where, "SELECT key FROM reviewed WHERE key IN (SELECT key FROM standing WHERE "+where.String()+") ORDER BY time")
+		return first(where, "SELECT key FROM reviewed WHERE key IN ("+s.lookUp("key", "(SELECT key FROM reviewed WHERE NOT labelled)", where)+") ORDER BY time")
 	}
 	// Identities are kept in the order of their keys. Unless the filter selects few, the first of them hold the answer.
 	undrawn := func(where *condition) string {
 		return "key NOT IN (SELECT key FROM reviewed WHERE " + where.drawnFor(sample) + ")"
 	}
-	where.among(fmt.Sprintf("(SELECT key FROM identities WHERE live AND %s ORDER BY key LIMIT %d)", undrawn(where), lookAhead))
-	keys, err := first(where, "SELECT key FROM standing WHERE "+where.String()+" ORDER BY key")
+	ahead := fmt.Sprintf("(SELECT key FROM identities WHERE live AND %s ORDER BY key LIMIT %d)", undrawn(where), lookAhead)
+	keys, err := first(where, s.lookUp("key", ahead, where)+" ORDER BY key")
 	if err != nil || len(keys) == most {
 		return keys, err
 	}

@@ -33,14 +33,20 @@ func judged(filter Filter) *condition {
 	return where
 }
 
-// among narrows to the live identities whose keys a subquery or a parameter gives, and finds them by primary key.
-func (c *condition) among(keys string) *condition {
-	c.add("(attempt, key) IN (SELECT arrayJoin(attempts), key FROM identities WHERE key IN %s)", keys)
-	return c
+// locatedBy is true of the outcomes whose keys a subquery or a parameter gives. It finds them by primary key.
+func locatedBy(keys string) string {
+	return "(attempt, key) IN (SELECT arrayJoin(attempts), key FROM identities WHERE key IN " + keys + ")"
 }
 
-func (c *condition) amongKeys(keys []uuid.UUID) *condition {
-	return c.among(c.value("Array(UUID)", uuid.UUIDs(keys).Strings()))
+func (c *condition) keys(keys []uuid.UUID) string { return c.value("Array(UUID)", uuid.UUIDs(keys).Strings()) }
+
+const retained = "first_seen >= assumeNotNull((SELECT start FROM retention_start))"
+
+// lookUp reads columns of the standing outcomes that have these keys and meet the condition. Unlike the view standing,
+// it weighs no other key's rivals.
+func (s *Store) lookUp(columns, keys string, where *condition) string {
+	return fmt.Sprintf("SELECT %s FROM (SELECT * FROM outcomes PREWHERE %s ORDER BY grade DESC, %s, serial LIMIT 1 BY key) WHERE %s AND %s",
+		columns, locatedBy(keys), s.layout.Landing(), retained, where)
 }
 
 // drawnFor is true of a row of reviewed that was drawn under no filter but those of the sample.
@@ -74,8 +80,8 @@ func (s *Store) Reviews(ctx context.Context, filter Filter, sample string, most 
 		return nil, false, err
 	}
 	for chunk := range slices.Chunk(keys, perQuery) {
-		where := judged(filter).amongKeys(chunk)
-		query := "SELECT key, time, toBool(verdict = 'hallucinated'), assumeNotNull(score) FROM standing WHERE " + where.String()
+		where := judged(filter)
+		query := s.lookUp("key, time, toBool(verdict = 'hallucinated'), assumeNotNull(score)", where.keys(chunk), where)
 		found, err := collect(ctx, s, query, where.arguments, func(rows driver.Rows) (Review, error) {
 			var key uuid.UUID
 			var r Review
@@ -92,11 +98,13 @@ func (s *Store) Reviews(ctx context.Context, filter Filter, sample string, most 
 }
 
 // RecentAnswers is how many of the last stored answers Scores and QueueDoubtful look at.
-const RecentAnswers = 100_000
+const RecentAnswers = 20_000
 
-// recent is a subquery for the RecentAnswers that a condition selects.
+// recent is a subquery for the RecentAnswers that a condition selects, each once. It is far quicker than the view
+// standing, and differs only where a retry has replaced a verdict that the condition selects by one that it does not.
 func recent(columns string, where *condition) string {
-	return fmt.Sprintf("(SELECT %s FROM standing WHERE %s ORDER BY attempt DESC LIMIT %d)", columns, where, RecentAnswers)
+	return fmt.Sprintf("(SELECT * FROM (SELECT key, %s FROM outcomes WHERE %s AND %s ORDER BY attempt DESC LIMIT %d) LIMIT 1 BY key)",
+		columns, retained, where, RecentAnswers)
 }
 
 // Scores counts answers by verdict, and by whole hundredths of their score.
@@ -141,7 +149,9 @@ func (s *Store) Labelled(ctx context.Context, filter Filter, visit func(Feedback
 		if err != nil || len(keys) == 0 {
 			return err
 		}
-		err = walk[*Stored]{where: filter.where().amongKeys(keys), columns: storedColumns, scan: scanStored}.run(ctx, s, func(stored *Stored) error {
+		where = filter.where()
+		where.add("%s", locatedBy(where.keys(keys)))
+		err = walk[*Stored]{where: where, columns: storedColumns, scan: scanStored}.run(ctx, s, func(stored *Stored) error {
 			return visit(labels[[2]string{stored.Tenant, stored.ID}], stored)
 		})
 		if err != nil {

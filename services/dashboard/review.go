@@ -31,7 +31,7 @@ func (d *dashboard) reviewPages() []*page {
 		// The cards are a page of their own, so that live updates do not search the queue again.
 		{
 			path: "/review/cards", title: "Next to review", template: "review_cards.html",
-			funcs:      template.FuncMap{"answerJSON": answerJSON, "next": func(i int) int { return i + 1 }},
+			funcs:      template.FuncMap{"cardJSON": cardJSON, "next": func(i int) int { return i + 1 }},
 			parameters: []string{"queue"}, load: loadCards,
 		},
 		{path: "/review/labels.jsonl", serve: d.exportLabels},
@@ -194,7 +194,7 @@ func loadCards(ctx context.Context, v *view) (any, error) {
 	return cards{answers, queue != store.QueueDoubtful}, err
 }
 
-func answerJSON(s *store.Stored) (string, error) {
+func cardJSON(s *store.Stored) (string, error) {
 	data, err := json.Marshal(map[string]string{"id": s.ID, "tenant": s.Tenant, "response": s.Event.Response})
 	return string(data), err
 }
