@@ -72,7 +72,7 @@ func (g *Gateway) awaitChecks(ctx context.Context) {
 	if published == nil || time.Since(*published) > sinkWait {
 		return
 	}
-	for _, topic := range []string{g.bus.Topics().Results(), g.bus.Topics().ShadowResults()} {
+	for _, topic := range []string{g.bus.Topics().Results(), g.bus.Topics().Shadowed()} {
 		if unread, _, err := g.awaitSink(ctx, topic); err != nil || unread > 0 {
 			return
 		}
