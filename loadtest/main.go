@@ -1,6 +1,7 @@
 // Loadtest measures Plumbline from outside, for one pipeline beside passthrough: latency at a set rate,
 // throughput at saturation, and what each event costs in CPU, memory and disk. With -backlog it compares
-// backlogs instead. It starts its own processes, on loopback. docs/scaling.md describes the method.
+// backlogs instead, and with -shadow the pipeline alone and beside a saturated shadow.
+// It starts its own processes, on loopback. docs/scaling.md describes the method.
 package main
 
 import (
@@ -21,14 +22,14 @@ import (
 const passthrough = "passthrough"
 
 type options struct {
-	binary, pipeline, file, bus string
-	separate                    bool
-	brokerPID                   int
-	seed                        uint64
-	rate                        float64
-	duration, timeout           time.Duration
-	events, window              int
-	backlogs                    []int
+	binary, pipeline, file, bus, shadow string
+	separate                            bool
+	brokerPID                           int
+	seed                                uint64
+	rate                                float64
+	duration, timeout                   time.Duration
+	events, window, rounds              int
+	backlogs                            []int
 }
 
 func main() {
@@ -46,6 +47,8 @@ func main() {
 	flag.IntVar(&o.events, "events", 30_000, "events sent as fast as they are taken, for throughput and costs")
 	flag.Func("backlog", "compare backlogs of these `SIZES` instead, such as 100000,1000000", o.parseBacklogs)
 	flag.IntVar(&o.window, "window", 30_000, "the results to time while a backlog drains")
+	flag.StringVar(&o.shadow, "shadow", "", "compare the pipeline alone and beside this saturated `SHADOW` instead, such as detect")
+	flag.IntVar(&o.rounds, "rounds", 3, "how often to measure each side with -shadow")
 	flag.DurationVar(&o.timeout, "timeout", time.Hour, "limit on the whole run")
 	flag.Parse()
 
@@ -70,8 +73,8 @@ func (o *options) parseBacklogs(list string) error {
 }
 
 func run(ctx context.Context, o options) error {
-	if o.events < 1 || o.window < 1 || o.rate < 0 || flag.NArg() > 0 {
-		return errors.New("-events and -window must be at least 1 and -rate at least 0, and there are no arguments; see -help")
+	if o.events < 1 || o.window < 1 || o.rounds < 1 || o.rate < 0 || flag.NArg() > 0 {
+		return errors.New("-events, -window and -rounds must be at least 1 and -rate at least 0, and there are no arguments; see -help")
 	}
 	ctx, cancel := context.WithTimeout(ctx, o.timeout)
 	defer cancel()
@@ -82,6 +85,8 @@ func run(ctx context.Context, o options) error {
 	report, compare := newReport(o), comparePipelines
 	if len(o.backlogs) > 0 {
 		compare = compareBacklogs
+	} else if o.shadow != "" {
+		compare = compareShadow
 	}
 	if err := compare(ctx, o, events, report); err != nil {
 		return err

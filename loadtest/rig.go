@@ -24,6 +24,8 @@ type rig struct {
 	options
 	dir    string
 	topics bus.Topics
+	// flags are further ones for the services.
+	flags []string
 	// busURL is empty where the bus is the one inside up.
 	busURL string
 	// processes are those whose use is counted, and children those of them that the rig started.
@@ -75,7 +77,7 @@ func (r *rig) output() (all string) {
 
 // start runs the pipeline, and returns how long the services took to be ready.
 func (r *rig) start(ctx context.Context, pipeline string) (time.Duration, error) {
-	flags := []string{"--pipeline", pipeline, "--topic-prefix", r.topics.Prefix}
+	flags := append([]string{"--pipeline", pipeline, "--topic-prefix", r.topics.Prefix}, r.flags...)
 	if r.busURL != "" {
 		flags = append(flags, "--bus", r.busURL)
 	}
@@ -181,16 +183,20 @@ func (r *rig) finished(ctx context.Context) (int, error) {
 }
 
 // storedBytes is the size on disk of the store's tables.
-func (r *rig) storedBytes(ctx context.Context) (bytes float64, err error) {
-	const query = "SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = currentDatabase()"
+func (r *rig) storedBytes(ctx context.Context) (float64, error) {
+	return r.number(ctx, "SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = currentDatabase()")
+}
+
+// number asks the store for one.
+func (r *rig) number(ctx context.Context, query string) (number float64, err error) {
 	answer, err := launch.Command(ctx, r.binary, slices.Concat([]string{"sql", "--format", "CSV", query}, r.storeFlags)...).CombinedOutput()
 	if rows := strings.Fields(string(answer)); err == nil && len(rows) > 0 {
-		_, err = fmt.Sscan(rows[len(rows)-1], &bytes)
+		_, err = fmt.Sscan(rows[len(rows)-1], &number)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("measure the store: %w: %s", err, answer)
 	}
-	return bytes, nil
+	return number, nil
 }
 
 func poll(ctx context.Context, every time.Duration, done func() (bool, error)) error {
