@@ -8,8 +8,10 @@ import (
 	"plumbline/pkg/model"
 	"plumbline/pkg/pipeline"
 	"plumbline/pkg/stage/correct"
+	"plumbline/pkg/stage/crosscheck"
 	"plumbline/pkg/stage/detect"
 	"plumbline/pkg/stage/extract"
+	"plumbline/pkg/stage/generate"
 	judgestage "plumbline/pkg/stage/judge"
 	"plumbline/pkg/stage/passthrough"
 	"plumbline/pkg/stage/recheck"
@@ -31,6 +33,8 @@ func Kinds(models *model.Library) []pipeline.Kind {
 		extract.Kind(llms),
 		score.Kind(judges),
 		vote.Kind(),
+		generate.Kind(llms),
+		crosscheck.Kind(detectors, judges, llms),
 		passthrough.Kind(),
 	}
 }

@@ -19,6 +19,7 @@ func TestBuiltInPipelines(t *testing.T) {
 		"sentencize-then-correct": "sentencize correct detect recheck",
 		"fast-then-correct":       "sentencize detect correct recheck",
 		"detect":                  "sentencize detect",
+		"crosscheck":              "sentencize detect crosscheck",
 		"fast":                    "sentencize detect",
 		"passthrough":             "passthrough passthrough-2",
 	}
