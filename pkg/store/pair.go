@@ -62,13 +62,13 @@ func pairStatement() string {
 
 // Pair sets the outcomes of shadows and replays beside the live ones of their events. It covers those written since the
 // given time, or all for the zero time, and takes up again those of which either side has been superseded. Any number of
-// processes may call it at once. The other methods on pairs see only what it has paired.
-func (s *Store) Pair(ctx context.Context, since time.Time) error {
+// processes may call it at once. It reports whether it found any. The other methods on pairs see only what it has paired.
+func (s *Store) Pair(ctx context.Context, since time.Time) (found bool, err error) {
 	between := func(from, to uint64) []any { return []any{clickhouse.Named("from", from), clickhouse.Named("to", to)} }
 	var ranges [][2]uint64
 	filled := uint64(pairedAtOnce)
 	query := "SELECT attempt, count() " + unpaired + " GROUP BY attempt ORDER BY attempt SETTINGS max_threads = 1"
-	err := s.each(ctx, query, between(uint64(max(since.Unix(), 0))<<32, 1<<64-1), func(rows driver.Rows) error {
+	err = s.each(ctx, query, between(uint64(max(since.Unix(), 0))<<32, 1<<64-1), func(rows driver.Rows) error {
 		var attempt, count uint64
 		err := rows.Scan(&attempt, &count)
 		if filled += count; filled > pairedAtOnce {
@@ -82,7 +82,7 @@ func (s *Store) Pair(ctx context.Context, since time.Time) error {
 		err = withoutURL(s.conn.Exec(ctx, pairStatement(), between(ranges[i][0], ranges[i][1])...))
 	}
 	if err != nil {
-		return fmt.Errorf("pair the results: %w", err)
+		return false, fmt.Errorf("pair the results: %w", err)
 	}
-	return nil
+	return len(ranges) > 0, nil
 }

@@ -39,7 +39,9 @@ type Cost struct {
 type VerdictCount struct {
 	Verdicts               [2]record.Verdict
 	Labelled, Hallucinated bool
-	Count                  uint64
+	// Source gave the label.
+	Source FeedbackSource
+	Count  uint64
 }
 
 // OutcomeCount counts the pairs of one step by their outcomes. Steps count from 0, and are of one size but for the last.
@@ -85,11 +87,11 @@ func (s *Store) CountPairs(ctx context.Context, p Pairs, steps uint64) (counts P
 func (s *Store) countPairVerdicts(ctx context.Context, p Pairs) ([]VerdictCount, error) {
 	where := p.where()
 	query := fmt.Sprintf(`SELECT if(live_kind = 'dead', 'error', live_verdict), if(shadow_kind = 'dead', 'error', shadow_verdict),
-			toBool(labelled), toBool(hallucinated), count()
+			toBool(labelled), toBool(hallucinated), source, count()
 		FROM (SELECT * FROM pairs WHERE %s AND %s) AS p
-		LEFT JOIN (SELECT key, labelled, hallucinated FROM reviewed WHERE labelled) AS f ON live_key = f.key GROUP BY ALL`, where, bothEnded)
+		LEFT JOIN (SELECT key, labelled, hallucinated, source FROM reviewed WHERE labelled) AS f ON live_key = f.key GROUP BY ALL`, where, bothEnded)
 	return collect(ctx, s, query+joining, where.arguments, func(rows driver.Rows) (c VerdictCount, err error) {
-		err = rows.Scan((*string)(&c.Verdicts[0]), (*string)(&c.Verdicts[1]), &c.Labelled, &c.Hallucinated, &c.Count)
+		err = rows.Scan((*string)(&c.Verdicts[0]), (*string)(&c.Verdicts[1]), &c.Labelled, &c.Hallucinated, (*string)(&c.Source), &c.Count)
 		return c, err
 	})
 }

@@ -34,6 +34,8 @@ type Matchup struct {
 
 	// A dead letter or a skip has no revision. It belongs to the matchup that was in force: from this time until that.
 	from, until time.Time
+	// asOf is when the latest pair was made. Later ones are left out, so that several queries see the same pairs.
+	asOf time.Time
 }
 
 func (m *Matchup) known() (sides int) {
@@ -50,10 +52,10 @@ func (m *Matchup) admits(other *Matchup) bool {
 func (s *Store) Matchups(ctx context.Context, filter Filter) ([]Matchup, error) {
 	where := filter.onPairs()
 	query := fmt.Sprintf(`SELECT role, pipeline, shadow_revision, max(live_pipeline), live_revision, countIf(%s), min(first_seen), max(first_seen),
-		max(live_corrects OR shadow_corrects), arrayConcat(groupUniqArray(live_guides), groupUniqArray(shadow_guides))
+		max(live_corrects OR shadow_corrects), arrayConcat(groupUniqArray(live_guides), groupUniqArray(shadow_guides)), max(max(paired)) OVER ()
 		FROM pairs GROUP BY role, pipeline, shadow_revision, live_revision ORDER BY max(first_seen) DESC, role, pipeline, shadow_revision, live_revision`, where)
 	groups, err := collect(ctx, s, query, where.arguments, func(rows driver.Rows) (m Matchup, err error) {
-		err = rows.Scan((*string)(&m.Role), &m.Pipeline, &m.Revision, &m.LivePipeline, &m.LiveRevision, &m.Events, &m.First, &m.Last, &m.Corrects, &m.Guides)
+		err = rows.Scan((*string)(&m.Role), &m.Pipeline, &m.Revision, &m.LivePipeline, &m.LiveRevision, &m.Events, &m.First, &m.Last, &m.Corrects, &m.Guides, &m.asOf)
 		m.Guides = strings.Split(strings.Join(m.Guides, "\n"), "\n")
 		return m, err
 	})
@@ -107,7 +109,7 @@ func (f Filter) onPairs() *condition {
 	return c
 }
 
-// Pairs selects the events of a matchup, with one referee's rulings.
+// Pairs selects the events that a matchup had when it was read, with one referee's rulings.
 type Pairs struct {
 	Matchup Matchup
 	Filter  Filter
@@ -118,6 +120,7 @@ type Pairs struct {
 func (p Pairs) where() *condition {
 	m, c := p.Matchup, p.Filter.onPairs()
 	c.equal(map[string]string{"role": string(m.Role), "pipeline": m.Pipeline})
+	c.add("paired <= fromUnixTimestamp64Micro(%s)", c.value("Int64", m.asOf.UnixMicro()))
 	inForce := "first_seen >= " + c.value("Int64", max(m.from.Unix(), 0))
 	if !m.until.IsZero() {
 		inForce += " AND first_seen < " + c.value("Int64", m.until.Unix())

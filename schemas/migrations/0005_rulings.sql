@@ -6,6 +6,7 @@ CREATE TABLE IF NOT EXISTS pairings {{.OnCluster}}
     role LowCardinality(String),
     pipeline LowCardinality(String),
     live_pipeline LowCardinality(String),
+    paired DateTime64(6, 'UTC') DEFAULT now64(6),
     -- When the store met the event, and when it met the shadow's copy.
     first_seen DateTime('UTC'),
     shadow_seen DateTime('UTC'),

@@ -17,6 +17,7 @@ import (
 const (
 	exitFailure     = 1
 	exitUsage       = 2
+	exitNotMet      = 3
 	exitInterrupted = 130
 )
 
@@ -34,6 +35,8 @@ func commands() []*cobra.Command {
 		newSQLCommand(),
 		newDeadCommand(),
 		newReplayCommand(),
+		newCompareCommand(),
+		newShadowCommand(),
 		newTrialCommand(),
 	}
 }
@@ -54,6 +57,9 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	case ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))):
 		fmt.Fprintln(stderr, "plumbline: interrupted")
 		return exitInterrupted
+	case errors.Is(err, errNotMet):
+		fmt.Fprintln(stderr, "plumbline:", printable(err.Error()))
+		return exitNotMet
 	case !started:
 		fmt.Fprintf(stderr, "plumbline: %s\nSee '%s --help'.\n", printable(strings.TrimSpace(err.Error())), cmd.CommandPath())
 		return exitUsage

@@ -13,6 +13,7 @@ import (
 
 	"plumbline/pkg/bus"
 	"plumbline/pkg/store"
+	"plumbline/services/internal/compare"
 	"plumbline/services/internal/monitor"
 )
 
@@ -30,6 +31,8 @@ type Settings struct {
 	// Bus may be nil. Queues are its live ones, in the order in which work flows through them.
 	Bus    bus.Bus
 	Queues []monitor.Queue
+	// Referee rules on shadows in the background. Pages only read its name and how it fares. Nil is the default one.
+	Referee *compare.Ruler
 }
 
 type dashboard struct {
@@ -41,8 +44,9 @@ type dashboard struct {
 func New(settings Settings) http.Handler {
 	d := &dashboard{Settings: settings}
 	d.pages = slices.Concat(
+		[]*page{overviewPage(), answersPage(), answerPage(), leaderboardPage(), d.pipelinePage()},
 		d.shadowsPages(), d.reviewPages(),
-		[]*page{{path: "/suggestions", serve: d.suggest}, {path: staticPath, prefix: true, serve: serveAsset}, {path: "/", prefix: true, title: "Not found", load: noSuchPage}},
+		[]*page{{path: "/suggestions", serve: d.suggest}, {path: staticPath, prefix: true, serve: serveAsset}, {title: "Not found", storeOptional: true, load: noSuchPage}},
 	)
 	for _, p := range d.pages {
 		p.parse()
@@ -60,9 +64,10 @@ func (d *dashboard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), pageTimeout)
 	defer cancel()
 	r = r.WithContext(ctx)
-	p := d.pages[max(0, slices.IndexFunc(d.pages, func(p *page) bool {
-		return r.URL.Path == p.path || p.prefix && strings.HasPrefix(r.URL.Path, p.path)
-	}))]
+	p := d.pages[len(d.pages)-1]
+	if at := slices.IndexFunc(d.pages, func(p *page) bool { return r.URL.Path == p.path || p.prefix && strings.HasPrefix(r.URL.Path, p.path) }); at >= 0 {
+		p = d.pages[at]
+	}
 	switch {
 	case r.Method == http.MethodPost && p.post != nil:
 		p.post(w, r)
@@ -91,7 +96,7 @@ func (d *dashboard) load(v *view) (err error) {
 	if err = v.readQuery(); err != nil {
 		return err
 	}
-	if v.page.template != "" {
+	if !v.page.storeOptional {
 		if v.store, err = d.Store(); err != nil {
 			return err
 		}

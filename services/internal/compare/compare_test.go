@@ -113,7 +113,9 @@ func TestPairsCountInTheirTurnAndEqualTextsNeedNoModel(t *testing.T) {
 	for i := range 30 {
 		r.pair(100+i, wrong, right)
 	}
+	earlier := got.Matchup
 	got = r.read(r.matchups()[0], store.Filter{})
+	expect(t, "pairs of the matchup as it was read earlier", r.read(earlier, store.Filter{}).Paired, 30)
 	if got.Correction.Unknown > 0 || got.Correction.Pairs() > 30 {
 		t.Errorf("pairs were counted past one that awaits a ruling: %+v", got.Correction)
 	}
@@ -252,7 +254,6 @@ func BenchmarkRead(b *testing.B) {
 	paired := time.Since(start)
 	r.must(r.Query(b.Context(), new(strings.Builder), fmt.Sprintf(`INSERT INTO rulings
 		SELECT '%s', shadow_content, tenant, id, first_seen, now(), 'repaired', '' FROM pairs WHERE shadow_content != 0`, r.ruler.Choice.Version), "TSV"))
-	var baseline time.Duration
 	for b.Loop() {
 		_, err := r.Matchups(b.Context(), store.Filter{})
 		r.must(err)
@@ -260,7 +261,7 @@ func BenchmarkRead(b *testing.B) {
 	}
 	start = time.Now()
 	_, err := r.ReplayVerdicts(b.Context(), "none", store.Filter{})
-	baseline = time.Since(start)
+	baseline := time.Since(start)
 	r.must(err)
 	b.ReportMetric(baseline.Seconds(), "s/one-join")
 	b.ReportMetric(paired.Seconds(), "s/pairing")

@@ -18,8 +18,10 @@ type Detection struct {
 	// Labelled covers the pairs with feedback: a side wins where it alone is right. A side is right if it
 	// flags a hallucinated answer, or gives a sound one a verdict that is neither that nor an error.
 	Labelled Difference `json:"labelled"`
-	Live     Accuracy   `json:"live"`
-	Shadow   Accuracy   `json:"shadow"`
+	// DemoLabels counts the labels that the demo gave, and no person.
+	DemoLabels uint64   `json:"demo_labels,omitempty"`
+	Live       Accuracy `json:"live"`
+	Shadow     Accuracy `json:"shadow"`
 }
 
 // Cell counts the pairs with these verdicts.
@@ -77,6 +79,9 @@ func detection(counts []store.VerdictCount) Detection {
 		lives[live] += float64(c.Count)
 		shadows[shadow] += float64(c.Count)
 		d.Agreement.add(live == shadow, c.Count)
+		if c.Source == store.SourceDemo {
+			d.DemoLabels += c.Count
+		}
 		if c.Labelled {
 			d.Labelled.add(d.Shadow.add(shadow, c.Hallucinated, c.Count)-d.Live.add(live, c.Hallucinated, c.Count), c.Count)
 		}

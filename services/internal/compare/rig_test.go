@@ -95,7 +95,8 @@ func (r *rig) write() {
 func (r *rig) matchups() []store.Matchup {
 	r.tb.Helper()
 	r.write()
-	r.must(r.Pair(r.tb.Context(), time.Time{}))
+	_, err := r.Pair(r.tb.Context(), time.Time{})
+	r.must(err)
 	matchups, err := r.Matchups(r.tb.Context(), store.Filter{})
 	r.must(err)
 	return matchups

@@ -119,6 +119,7 @@ const (
 // Watch pairs new outcomes and rules on them until ctx ends.
 func (r *Ruler) Watch(ctx context.Context, current func() (*store.Store, error)) {
 	var paired, swept time.Time
+	var caughtUp bool
 	round := func() (ruled int, err error) {
 		st, err := current()
 		if err != nil {
@@ -128,11 +129,15 @@ func (r *Ruler) Watch(ctx context.Context, current func() (*store.Store, error))
 		if start.Sub(swept) > sweepEvery {
 			since = time.Time{}
 		}
-		if err := st.Pair(ctx, since); err != nil {
+		found, err := st.Pair(ctx, since)
+		if err != nil {
 			return 0, err
 		}
 		if paired = start; since.IsZero() {
 			swept = start
+		}
+		if caughtUp && !found && !since.IsZero() {
+			return 0, nil
 		}
 		return r.ruleAll(ctx, st)
 	}
@@ -140,6 +145,7 @@ func (r *Ruler) Watch(ctx context.Context, current func() (*store.Store, error))
 		r.wait(ctx)
 		start := time.Now()
 		ruled, err := round()
+		caughtUp = ruled == 0 && err == nil
 		r.trouble.Store(nil)
 		switch {
 		case ctx.Err() != nil:

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"plumbline/pkg/record"
+	"plumbline/pkg/store"
+	"plumbline/services/internal/compare/referee"
 )
 
 // Headline gives the verdict in a few words.
@@ -70,7 +72,7 @@ func (r *Report) Rows() (rows []Row) {
 			count("Changed, with no ruling", func(s Side) uint64 { return s.Unruled })
 		}
 	}
-	if r.Live.Cost != (Side{}).Cost || r.Shadow.Cost != (Side{}).Cost {
+	if r.Live.Cost != (store.Cost{}) || r.Shadow.Cost != (store.Cost{}) {
 		add("Text kept", func(s Side, _ Accuracy) string { return fmt.Sprintf("%.1f%%", 100*s.Kept) })
 		add("Time in stages, median", func(s Side, _ Accuracy) string { return fmt.Sprintf("%.1f ms", s.RunP50) })
 		add("Time in stages, p95", func(s Side, _ Accuracy) string { return fmt.Sprintf("%.1f ms", s.RunP95) })
@@ -99,14 +101,22 @@ func (d Detection) Sentence() string {
 	return sentence + "."
 }
 
+// DemoNote is empty unless some labels are the demo's.
+func (d Detection) DemoNote() string {
+	if d.DemoLabels == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d of the labels come from the demo, which knows the errors that it plants.", d.DemoLabels)
+}
+
 // Said names a side's outcome and verdict.
 func Said(outcome string, verdict record.Verdict) string {
 	if verdict == "" {
-		return "dead letter"
+		return "A dead letter"
 	}
-	words := map[string]string{"awaiting": "awaits the referee", "referee_failed": "the referee failed", "emptied": "nothing left"}
+	words := map[string]string{store.SideAwaiting: "awaits the referee", store.SideRefereeFailed: "the referee failed", referee.Emptied: "nothing left"}
 	if word, ok := words[outcome]; ok {
 		outcome = word
 	}
-	return fmt.Sprintf("found %s; %s", verdict, outcome)
+	return fmt.Sprintf("Found %s; %s", verdict, outcome)
 }
