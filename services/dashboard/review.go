@@ -132,6 +132,9 @@ func (r *reviewed) Rates() []rateRow {
 // Narrow reports whether the sample stands for too little of the time on show.
 func (r *reviewed) Narrow() bool { return r.Random.Total() >= 10 && r.Covered.Value() < leastCovered }
 
+// ByPeople reports whether any label is not the demo's.
+func (r *reviewed) ByPeople() bool { return r.Random.Total()+r.Other.Total() > uint64(r.Demo) }
+
 // Most is how many labels of a kind are counted.
 func (*reviewed) Most() int { return review.MostLabels }
 

@@ -47,7 +47,7 @@ func TestReviewLabelsByKeyboard(t *testing.T) {
 		t.Errorf("the random queue shows the finding: %s", card)
 	}
 
-	press("s", "Saved as sound. The detector said")
+	press("s", "saved as sound. The detector said")
 	r.wantLabels("(false,[],true)")
 	press("u", "Undone")
 	if r.wantLabels(""); b.Text(".names") != first {
@@ -59,7 +59,7 @@ func TestReviewLabelsByKeyboard(t *testing.T) {
 	b.Press("m")
 	b.AwaitText(".answer mark", "45 days")
 	press("s", "Words are marked")
-	press("h", "Saved as hallucinated")
+	press("h", "saved as hallucinated")
 	r.wantLabels("(true,[(19,26)],true)")
 	press("n", "Skipped")
 
@@ -75,7 +75,7 @@ func TestReviewLabelsByKeyboard(t *testing.T) {
 
 	for range cardsAtOnce + 2 {
 		b.Await(`document.querySelector(".answer")`)
-		press("s", "Saved as sound")
+		press("s", "saved as sound")
 	}
 	b.AwaitText("#queue", "Nothing is left in this queue")
 	b.AwaitText("#figures", "random sample of 19")
@@ -83,7 +83,7 @@ func TestReviewLabelsByKeyboard(t *testing.T) {
 
 	b.Open("/review?queue=skipped")
 	b.AwaitText(".answer", "45 days")
-	press("h", "Saved as hallucinated")
+	press("h", "saved as hallucinated")
 	b.AwaitText("#figures", "2 of 20")
 }
 

@@ -84,8 +84,8 @@
     const { time } = await post(card, { ...body, sample: queue.dataset.sample });
     done.push({ card: waiting.shift(), time });
     // A skipped answer may be labelled later, so its finding stays hidden.
-    if (word === "skipped") say("neutral", "Skipped. It waits under Skipped.");
-    else say("neutral", `Saved as ${word}. `, one("template", card.element).content.cloneNode(true));
+    if (word === "skipped") say("neutral", "The previous answer now waits under Skipped.");
+    else say("neutral", `The previous answer is saved as ${word}. `, one("template", card.element).content.cloneNode(true));
     if (waiting.length < 3) refill();
     show();
     if (queue.getBoundingClientRect().top < 0) queue.scrollIntoView();
