@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"fmt"
 	"html/template"
 	"math"
@@ -15,12 +16,14 @@ import (
 
 	"plumbline/pkg/record"
 	"plumbline/pkg/stats"
+	"plumbline/services/internal/urlfilter"
 )
 
 var templateFuncs = template.FuncMap{
 	"asset": assetURL, "verdicts": record.Verdicts, "words": words, "shorten": shorten, "webURL": webURL, "shellWord": shellWord,
 	"count": count, "percent": percent, "between": between, "score": score, "millis": millis, "when": when, "length": length,
-	"marked": marked, "diff": diffOf,
+	"marked": marked, "diff": diffOf, "preview": preview, "ratio": ratio, "tagPair": urlfilter.TagPair,
+	"fewestRanked": func() int { return fewestRanked }, "deref": func(s *string) string { return *cmp.Or(s, new("")) },
 }
 
 // noValue stands where there is nothing to compute a figure from.

@@ -39,6 +39,8 @@ type page struct {
 	parameters []string
 	// live makes the browser load the page again every few seconds, and merge it in.
 	live bool
+	// storeOptional leaves the view without a store, for a page that has something to show while it is away.
+	storeOptional bool
 	// load may return a *problem or a *parameterError. Any other error means that the store is away.
 	load func(context.Context, *view) (any, error)
 	// serve answers a GET with something that is no page, and post answers a POST.

@@ -10,7 +10,11 @@ import (
 	"plumbline/services/internal/urlfilter"
 )
 
-const answerPath = "/results/"
+const (
+	answerPath = "/results/"
+	// anyTenant says that the tenant in an answer's address only scopes its id, and is no filter to carry on.
+	anyTenant = "any_tenant"
+)
 
 // parameterError names the parameter that is at fault.
 type parameterError = urlfilter.Error
@@ -84,9 +88,12 @@ func (v *view) settings() url.Values {
 }
 
 // AnswerLink is the address of one answer's page.
-func (v *view) AnswerLink(tenant, id string) string {
-	query, path := v.filters(), answerPath+url.PathEscape(id)
-	if query.Del("tenant"); tenant != "" {
+func (v *view) AnswerLink(tenant, id string, changes ...string) string {
+	query, path := changed(v.filters(), changes), answerPath+url.PathEscape(id)
+	if !query.Has("tenant") && tenant != "" {
+		query.Set(anyTenant, "true")
+	}
+	if query.Has("tenant") || tenant != "" {
 		query.Set("tenant", tenant)
 	}
 	if id == "." || id == ".." { // A browser resolves these, however they are escaped.

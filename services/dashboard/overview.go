@@ -1,0 +1,85 @@
+package dashboard
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"plumbline/pkg/record"
+	"plumbline/pkg/store"
+)
+
+const worstShown = 8
+
+func overviewPage() *page {
+	return &page{
+		path: "/", title: "Overview", about: "How often answers say what their sources do not.", template: "overview.html",
+		filters: true, exports: true, charts: true, live: true, load: loadOverview,
+	}
+}
+
+type overview struct {
+	timeline
+	Rate   rate
+	Tiles  []tile
+	Worst  []sliceRow
+	Latest []store.Answer
+}
+
+func loadOverview(ctx context.Context, v *view) (any, error) {
+	var o overview
+	var found [][]sliceRow
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.Go(func() (err error) { o.timeline, err = readTimeline(ctx, v); return err })
+	reads.Go(func() (err error) { found, err = readSlices(ctx, v, 1000, dimensions...); return err })
+	if filter := v.Filter; filter.Verdict == "" || filter.Verdict == record.Hallucinated {
+		filter.Verdict, filter.Limit = record.Hallucinated, 5
+		reads.Go(func() error {
+			latest, err := v.store.Answers(ctx, filter, "")
+			o.Latest = latest.Answers
+			return err
+		})
+	}
+	if err := reads.Wait(); err != nil {
+		return nil, err
+	}
+	o.Rate = rateOf(o.Counts)
+	o.Tiles, o.Worst = overviewTiles(v, o.Rate, o.Latency), worstSlices(found)
+	drawBars(o.Worst, &o.Rate.Value)
+	return o, nil
+}
+
+func overviewTiles(v *view, r rate, latency store.Latency) []tile {
+	headline := tile{Label: "Hallucination rate", Value: percent(r.Value), Note: r.Note(), Href: v.Answers(r.Hallucinated, "verdict", "hallucinated").Href, Tone: "headline"}
+	corrections := "No answer was changed"
+	if r.Corrected > 0 {
+		corrections = percent(ratio(r.Repaired, r.Corrected)) + " passed a recheck"
+	}
+	return []tile{
+		headline,
+		{Label: "Answers", Value: count(r.Total), Note: count(r.Judged) + " count towards the rate", Href: v.Link("/answers")},
+		{Label: "High risk", Value: count(r.HighRisk), Note: "Scored 0.8 or more", Href: v.Answers(r.HighRisk, "risk", "high").Href},
+		{Label: "Corrected", Value: count(r.Corrected), Note: corrections, Href: v.Answers(r.Corrected, "corrected", "true").Href},
+		{Label: "Median latency", Value: millis(latency.P50), Note: "p95 " + millis(latency.P95) + " · p99 " + millis(latency.P99), Href: v.Link("/answers")},
+	}
+}
+
+// worstSlices ranks by the low end of the interval: the rate that a slice has at least. It leaves out
+// small slices, and one that is alone in its dimension or tag, which would only repeat the total.
+func worstSlices(byDimension [][]sliceRow) (worst []sliceRow) {
+	for _, rows := range byDimension {
+		siblings := map[string]int{}
+		for _, row := range rows {
+			siblings[row.Tag]++
+		}
+		for _, row := range rows {
+			if siblings[row.Tag] > 1 && row.Selectable() && row.Judged >= fewestRanked && row.Hallucinated > 0 {
+				worst = append(worst, row)
+			}
+		}
+	}
+	slices.SortStableFunc(worst, func(a, b sliceRow) int { return cmp.Compare(b.Low, a.Low) })
+	return worst[:min(len(worst), worstShown)]
+}
