@@ -10,10 +10,10 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
+	"plumbline/internal/pause"
 	"plumbline/pkg/bus"
 	"plumbline/pkg/bus/broker"
 )
@@ -101,9 +101,9 @@ func (r gatewayReply) outcome(response *http.Response, rows int) error {
 	case status == http.StatusAccepted && r.Accepted == rows:
 		return nil
 	case status == http.StatusTooManyRequests:
-		return &tryLater{cause, cmp.Or(retryAfter(response.Header), time.Second)}
+		return &tryLater{cause, cmp.Or(pause.RetryAfter(response.Header), time.Second)}
 	case status >= http.StatusInternalServerError:
-		return &tryLater{cause, retryAfter(response.Header)}
+		return &tryLater{cause, pause.RetryAfter(response.Header)}
 	case status < http.StatusBadRequest:
 		return fmt.Errorf("it answered %q without accepting the events; is it a Plumbline gateway?", response.Status)
 	case r.Row >= 1 && r.Row <= rows:
@@ -111,19 +111,6 @@ func (r gatewayReply) outcome(response *http.Response, rows int) error {
 		return &refusedRow{errors.New(strings.TrimPrefix(r.Error, fmt.Sprintf("row %d (line %[1]d): ", r.Row))), r.Row - 1}
 	}
 	return cause
-}
-
-// retryAfter reads the header as seconds or as a date. It returns 0 if there is none.
-func retryAfter(header http.Header) time.Duration {
-	const shortest = 100 * time.Millisecond
-	value := header.Get("Retry-After")
-	if seconds, err := strconv.ParseInt(value, 10, 32); err == nil {
-		return max(time.Duration(seconds)*time.Second, shortest)
-	}
-	if date, err := http.ParseTime(value); err == nil {
-		return max(time.Until(date), shortest)
-	}
-	return 0
 }
 
 // busDestination connects when it first has something to send.

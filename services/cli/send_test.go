@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"plumbline/internal/pause"
 	"plumbline/internal/testenv"
 	"plumbline/pkg/bus"
 	"plumbline/pkg/bus/jetstream"
@@ -183,7 +184,7 @@ func TestSendFailsClearly(t *testing.T) {
 }
 
 func TestRetryAfter(t *testing.T) {
-	read := func(value string) time.Duration { return retryAfter(http.Header{"Retry-After": {value}}) }
+	read := func(value string) time.Duration { return pause.RetryAfter(http.Header{"Retry-After": {value}}) }
 	date := read(time.Now().Add(time.Hour).UTC().Format(http.TimeFormat))
 	if read("7") != 7*time.Second || read("") != 0 || read("0") <= 0 || date < 50*time.Minute || date > time.Hour {
 		t.Errorf("got %v, %v, %v and %v", read("7"), read(""), read("0"), date)
