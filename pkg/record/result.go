@@ -124,11 +124,15 @@ type Recheck struct {
 
 // FactCheck is the finding on one claim from a source outside the event.
 type FactCheck struct {
-	Start      int          `json:"start"`
-	End        int          `json:"end"`
-	Claim      string       `json:"claim"`
-	Finding    string       `json:"finding"`
+	Start int    `json:"start"`
+	End   int    `json:"end"`
+	Claim string `json:"claim"`
+	// Statement is the claim as it was looked up and judged, where that differs: a pronoun has its subject, say.
+	Statement string `json:"statement,omitempty"`
+	Finding   string `json:"finding"`
+	// Confidence is the judge's in the finding. It is 0 for FindingUnverified and FindingFailed.
 	Confidence float64      `json:"confidence"`
+	Reason     string       `json:"reason,omitempty"`
 	Sources    []FactSource `json:"sources"`
 }
 

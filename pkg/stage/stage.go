@@ -11,6 +11,7 @@ import (
 	"plumbline/pkg/stage/crosscheck"
 	"plumbline/pkg/stage/detect"
 	"plumbline/pkg/stage/extract"
+	"plumbline/pkg/stage/factcheck"
 	"plumbline/pkg/stage/generate"
 	judgestage "plumbline/pkg/stage/judge"
 	"plumbline/pkg/stage/passthrough"
@@ -35,6 +36,7 @@ func Kinds(models *model.Library) []pipeline.Kind {
 		vote.Kind(),
 		generate.Kind(llms),
 		crosscheck.Kind(detectors, judges, llms),
+		factcheck.Kind(detectors, judges),
 		passthrough.Kind(),
 	}
 }

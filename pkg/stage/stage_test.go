@@ -14,12 +14,14 @@ import (
 func kinds() []pipeline.Kind { return stage.Kinds(model.NewLibrary(model.Options{})) }
 
 func TestBuiltInPipelines(t *testing.T) {
+	t.Setenv("PLUMBLINE_KNOWLEDGE_BASE", t.TempDir())
 	want := map[string]string{
 		"detect-then-correct":     "sentencize detect correct recheck",
 		"sentencize-then-correct": "sentencize correct detect recheck",
 		"fast-then-correct":       "sentencize detect correct recheck",
 		"detect":                  "sentencize detect",
 		"crosscheck":              "sentencize detect crosscheck",
+		"factcheck":               "sentencize detect factcheck",
 		"fast":                    "sentencize detect",
 		"passthrough":             "passthrough passthrough-2",
 	}

@@ -35,6 +35,7 @@ func commands() []*cobra.Command {
 		newSQLCommand(),
 		newDeadCommand(),
 		newReplayCommand(),
+		newAlertsCommand(),
 		newCompareCommand(),
 		newShadowCommand(),
 		newTrialCommand(),
@@ -94,6 +95,7 @@ A setting's flag can also be given as a variable: PLUMBLINE_LOG_LEVEL for --log-
 	}
 	root.PersistentFlags().Var(&level, "log-level", "least level to log: debug, info, warn or error")
 	root.AddCommand(commands()...)
+	addKnowledgeFlag(root)
 	return root
 }
 

@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"plumbline/pkg/stage/factcheck"
+)
+
+// knowledgeFolder is the value of --knowledge-base. It lives in its variable, where every factcheck stage
+// finds it, also in a process that this one starts.
+type knowledgeFolder struct{}
+
+func (knowledgeFolder) Type() string            { return "DIR" }
+func (knowledgeFolder) String() string          { return "" }
+func (knowledgeFolder) Set(folder string) error { return os.Setenv(factcheck.FolderVariable, folder) }
+
+// addKnowledgeFlag gives --knowledge-base to each command that runs a pipeline.
+func addKnowledgeFlag(cmd *cobra.Command) {
+	if cmd.Flags().Lookup("pipeline") != nil || cmd.Name() == "bench" {
+		cmd.Flags().Var(knowledgeFolder{}, "knowledge-base", "folder of text, markdown, HTML or JSON Lines in which a factcheck stage looks claims up")
+	}
+	for _, sub := range cmd.Commands() {
+		addKnowledgeFlag(sub)
+	}
+}
