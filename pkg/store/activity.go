@@ -45,8 +45,9 @@ type StageTime struct {
 // StageTimes covers the results that the filter selects, whatever its Limit. Stages come in the order in which
 // they ran. The error can match ErrTooBroad.
 func (s *Store) StageTimes(ctx context.Context, filter Filter) ([]StageTime, error) {
-	const query = `SELECT s.name, count() AS runs, avg(s.wait_ms), avg(s.run_ms)
-		FROM cells ARRAY JOIN stages AS s, arrayEnumerate(stages) AS place GROUP BY s.name ORDER BY avg(place), s.name`
+	const query = `SELECT name, sum(n) AS runs, sum(wait) / runs, sum(run) / runs
+		FROM cells ARRAY JOIN stage_names AS name, arrayEnumerate(stage_runs) AS place, stage_waits AS wait, stage_runs AS run
+		GROUP BY name ORDER BY sum(place * n) / runs, name`
 	return gather(ctx, s, selection{filter: filter}, query, func(rows driver.Rows) (t StageTime, err error) {
 		err = rows.Scan(&t.Name, &t.Count, &t.WaitMS, &t.RunMS)
 		return t, err

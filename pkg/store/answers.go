@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
+	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 	"github.com/google/uuid"
 
@@ -25,8 +28,6 @@ type Answer struct {
 	LatencyMS            float64
 	// Question, Response and Span, which is the first false span's text, end in "…" after 240 code points.
 	Question, Response, Span string
-
-	key uuid.UUID
 }
 
 // AnswerPage is one page of a list.
@@ -45,70 +46,123 @@ var ErrCursor = errors.New("the cursor is not one that a page of answers gave")
 // Answers returns one page of the results that the filter selects, the latest event time first. The cursor is
 // empty for the first. The filter's Limit is the size of the page: 50 if it is zero, and at most 1000.
 func (s *Store) Answers(ctx context.Context, filter Filter, cursor string) (page AnswerPage, err error) {
-	size, where := int(min(cmp.Or(filter.Limit, 50), 1000)), filter.where()
+	size, after := int(min(cmp.Or(filter.Limit, 50), 1000)), position{time: filter.period().to}
 	if cursor != "" {
-		var nanoseconds int64
-		var key string
-		if _, err := fmt.Sscanf(cursor, "%d.%s", &nanoseconds, &key); err != nil || uuid.Validate(key) != nil {
-			return page, ErrCursor
+		if after, err = parseCursor(cursor); err != nil {
+			return page, err
 		}
-		where.add("(time, key) < (fromUnixTimestamp64Nano(%s), %s)", where.value("Int64", nanoseconds), where.value("UUID", key))
+		end := after.time
+		if after.key != uuid.Nil { // Otherwise no result of that very time is left.
+			end = end.Add(1)
+		}
+		if end.Before(filter.period().to) {
+			filter.To = end
+		}
+	}
+	minutes, err := s.candidates(ctx, filter)
+	if err != nil {
+		return page, err
+	}
+	// Each round searches the next minutes that hold enough candidates, and more of them than the round before.
+	var found []position
+	for searched, enough := uint64(0), uint64(size+2); len(found) <= size && len(minutes) > 0; enough *= 16 {
+		if filter.Text != "" {
+			if searched >= s.searchLimit {
+				page.SearchedTo, page.Next = filter.To, position{time: filter.To}.cursor()
+				break
+			}
+			enough = min(enough, s.searchLimit-searched)
+		}
+		window := filter
+		for goal := searched + enough; searched < goal && len(minutes) > 0; minutes = minutes[1:] {
+			searched, window.From = searched+minutes[0].count, minutes[0].start
+		}
+		if window.From.Before(filter.From) {
+			window.From = filter.From
+		}
+		more, err := s.latest(ctx, window, after, size+1-len(found))
+		if err != nil {
+			return page, err
+		}
+		found, filter.To = append(found, more...), window.From
+	}
+	if len(found) > size {
+		found = found[:size]
+		page.Next = found[size-1].cursor()
+	}
+	page.Answers, err = s.answersAt(ctx, found)
+	return page, err
+}
+
+// position is a result's place in a list, by time and then key, and its row of outcomes.
+type position struct {
+	time            time.Time
+	key             uuid.UUID
+	attempt, serial uint64
+}
+
+func (p position) cursor() string { return fmt.Sprint(p.time.UnixNano(), ".", p.key) }
+
+func parseCursor(cursor string) (position, error) {
+	number, text, _ := strings.Cut(cursor, ".")
+	nanoseconds, numberErr := strconv.ParseInt(number, 10, 64)
+	key, keyErr := uuid.Parse(text)
+	if numberErr != nil || keyErr != nil {
+		return position{}, ErrCursor
+	}
+	return position{time: time.Unix(0, nanoseconds), key: key}, nil
+}
+
+// tally counts results whose times are at start or later.
+type tally struct {
+	start time.Time
+	count uint64
+}
+
+// candidates counts, the latest first, the results that the filter selects as far as rollups can tell.
+func (s *Store) candidates(ctx context.Context, filter Filter) ([]tally, error) {
+	const query = `WITH toInt64(floor(toDecimal64(first, 9))) AS second
+		SELECT toInt64(second - positiveModulo(second, toInt64(60))) AS minute, sum(n) FROM cells GROUP BY minute ORDER BY minute DESC`
+	searching := filter.Text != ""
+	filter.ID, filter.SessionID, filter.Text, filter.MinScore, filter.MaxScore = "", "", "", nil, nil
+	return gather(ctx, s, selection{filter: filter, fine: searching}, query, func(rows driver.Rows) (t tally, err error) {
+		var start int64
+		err = rows.Scan(&start, &t.count)
+		t.start = time.Unix(start, 0).UTC()
+		return t, err
+	})
+}
+
+func (s *Store) latest(ctx context.Context, filter Filter, after position, limit int) ([]position, error) {
+	where := filter.where()
+	where.add("(time, key) < (fromUnixTimestamp64Nano(%s), %s)", where.value("Int64", after.time.UnixNano()), where.value("UUID", after.key))
+	return covered(ctx, s, func(c cover) string {
+		return fmt.Sprintf("SELECT time, key, attempt, serial FROM outcomes WHERE %s AND %s ORDER BY time DESC, key DESC LIMIT %d",
+			where, c.standing(s.layout, c.keep(filter.period().meets)), limit)
+	}, where.arguments, func(rows driver.Rows) (p position, err error) {
+		err = rows.Scan(&p.time, &p.key, &p.attempt, &p.serial)
+		return p, err
+	})
+}
+
+func (s *Store) answersAt(ctx context.Context, positions []position) ([]Answer, error) {
+	if len(positions) == 0 {
+		return nil, nil
+	}
+	var attempts, serials []uint64
+	var keys []uuid.UUID
+	for _, p := range positions {
+		attempts, keys, serials = append(attempts, p.attempt), append(keys, p.key), append(serials, p.serial)
 	}
 	short := func(text string) string {
 		return fmt.Sprintf("if(lengthUTF8(%[1]s) > 240, leftUTF8(%[1]s, 240) || '…', %[1]s)", text)
 	}
-	query := fmt.Sprintf(`SELECT key, tenant, id, time, app, model, pipeline, verdict, score, risk, changed, latency_ms, %s, %s, %s
-		FROM standing WHERE %s ORDER BY time DESC, key DESC LIMIT %d`, short("question"), short("response"), short("spans.text[1]"), where, size+1)
-	page.Answers, err = collect(ctx, s, query, where.arguments, func(rows driver.Rows) (a Answer, err error) {
-		err = rows.Scan(&a.key, &a.Tenant, &a.ID, &a.Time, &a.App, &a.Model, &a.Pipeline, (*string)(&a.Verdict), &a.Score,
+	query := fmt.Sprintf(`SELECT tenant, id, time, app, model, pipeline, verdict, score, risk, changed, latency_ms, %s, %s, %s
+		FROM outcomes PREWHERE %s AND serial IN {serials:Array(UInt64)} ORDER BY time DESC, key DESC`,
+		short("question"), short("response"), short("spans.text[1]"), located)
+	return collect(ctx, s, query, append(locate(attempts, keys), clickhouse.Named("serials", serials)), func(rows driver.Rows) (a Answer, err error) {
+		err = rows.Scan(&a.Tenant, &a.ID, &a.Time, &a.App, &a.Model, &a.Pipeline, (*string)(&a.Verdict), &a.Score,
 			(*string)(&a.Risk), &a.Corrected, &a.LatencyMS, &a.Question, &a.Response, &a.Span)
 		return a, err
 	})
-	if len(page.Answers) > size {
-		page.Answers = page.Answers[:size]
-		page.Next = fmt.Sprintf("%d.%s", page.Answers[size-1].Time.UnixNano(), page.Answers[size-1].key)
-	}
-	return page, err
-}
-
-// Outcome is how an event stands with one pipeline in one role.
-type Outcome struct {
-	Role     record.Role
-	Pipeline string
-	// Stored is nil if there is no result, and Why then says so in a clause such as "it is still being checked".
-	Stored *Stored
-	Why    string
-}
-
-// ResultsOf returns an event's outcomes: always the live one first, then those of the shadows and the replays
-// that have one, by name. If the store has never met the event, the error matches ErrNotFound.
-func (s *Store) ResultsOf(ctx context.Context, tenant, id string) ([]Outcome, error) {
-	live, err := s.Result(ctx, tenant, id, "")
-	outcomes := []Outcome{{Role: record.RoleLive, Stored: live}}
-	if err == nil {
-		outcomes[0].Pipeline = live.Pipeline
-	} else if outcomes[0].Why = err.Error()[min(len(err.Error()), len("no result: ")):]; !errors.Is(err, ErrNotFound) {
-		return nil, err
-	}
-	where := Filter{Tenant: &tenant, ID: id}.ofAnyKind()
-	others, err := collect(ctx, s, "SELECT role, pipeline, kind, reason, result_json, event_json FROM standing WHERE role != 'live' AND "+
-		where.String()+" ORDER BY role DESC, pipeline", where.arguments, func(rows driver.Rows) (o Outcome, err error) {
-		var row outcome
-		if err = rows.Scan((*string)(&o.Role), &o.Pipeline, &row.kind, &row.Reason, &row.resultJSON, &row.eventJSON); err != nil {
-			return o, err
-		}
-		switch row.kind {
-		case kindResult:
-			o.Stored, err = decodeStored(row.resultJSON, row.eventJSON)
-		case kindDead:
-			o.Why = "it became a dead letter: " + row.Reason
-		default:
-			o.Why = "it was left unchecked: " + row.Reason
-		}
-		return o, err
-	})
-	if err == nil && len(others) == 0 && outcomes[0].Why == "no event with this id is known" {
-		err = fmt.Errorf("%w: %s", ErrNotFound, outcomes[0].Why)
-	}
-	return append(outcomes, others...), err
 }

@@ -17,6 +17,7 @@ import (
 const (
 	codeUnknownTable    = 60
 	codeUnknownDatabase = 81
+	codeThrown          = 395
 )
 
 // rejections blame a row: CANNOT_PARSE_TEXT, CANNOT_CONVERT_TYPE, INCORRECT_DATA,

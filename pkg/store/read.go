@@ -32,33 +32,98 @@ func (s *Store) Result(ctx context.Context, tenant, id, pipeline string) (*Store
 	if err != nil {
 		return nil, err
 	}
-	why := "no event with this id is known"
+	why := whyUnknown
 	for _, key := range keys {
 		seen, ok := known[key]
 		if !ok {
 			continue
 		}
-		if seen.expired {
-			why = "it is past the retention"
-			continue
-		}
-		best, err := s.bestOutcome(ctx, key, seen.attempts)
+		o, err := s.outcomeOf(ctx, key, seen)
 		switch {
 		case err != nil:
 			return nil, err
-		case best == nil:
-			why = "it is still being checked"
-		case best.kind == kindDead:
-			why = "it became a dead letter: " + best.Reason
-		case best.kind != kindResult:
-			why = "it was left unchecked: " + best.Reason
-		case pipeline != "" && best.Pipeline != pipeline:
-			why = "it was checked by the pipeline " + best.Pipeline
+		case o.Stored == nil:
+			why = o.Why
+		case pipeline != "" && o.Pipeline != pipeline:
+			why = "it was checked by the pipeline " + o.Pipeline
 		default:
-			return decodeStored(best.resultJSON, best.eventJSON)
+			return o.Stored, nil
 		}
 	}
 	return nil, fmt.Errorf("%w: %s", ErrNotFound, why)
+}
+
+const whyUnknown = "no event with this id is known"
+
+// Outcome is how an event stands with one pipeline in one role.
+type Outcome struct {
+	Role     record.Role
+	Pipeline string
+	// Stored is nil if there is no result, and Why then says so in a clause such as "it is still being checked".
+	Stored *Stored
+	Why    string
+}
+
+// ResultsOf returns an event's outcomes: always the live one first, then those of the shadows and the replays
+// that have one, by name. If the store has never met the event, the error matches ErrNotFound.
+func (s *Store) ResultsOf(ctx context.Context, tenant, id string) ([]Outcome, error) {
+	const query = "SELECT DISTINCT role, pipeline FROM cells WHERE role IN ('shadow', 'replay') ORDER BY role DESC, pipeline"
+	others, err := gather(ctx, s, selection{anyKind: true}, query, func(rows driver.Rows) (o Outcome, err error) {
+		err = rows.Scan((*string)(&o.Role), &o.Pipeline)
+		return o, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	candidates := append([]Outcome{{Role: record.RoleLive}}, others...)
+	keys := make([]uuid.UUID, len(candidates))
+	for i, o := range candidates {
+		keys[i] = identityKey(tenant, id, o.Role, o.Pipeline)
+	}
+	known, err := s.sightings(ctx, keys, 0)
+	if err != nil {
+		return nil, err
+	}
+	if len(known) == 0 {
+		return nil, fmt.Errorf("%w: %s", ErrNotFound, whyUnknown)
+	}
+	outcomes := []Outcome{{Role: record.RoleLive, Why: "the live pipeline has not seen it"}}
+	for i, key := range keys {
+		seen, ok := known[key]
+		if !ok {
+			continue
+		}
+		o, err := s.outcomeOf(ctx, key, seen)
+		if err != nil {
+			return nil, err
+		}
+		if o.Role = candidates[i].Role; i == 0 {
+			outcomes[0] = o
+		} else if o.Pipeline != "" {
+			outcomes = append(outcomes, o)
+		}
+	}
+	return outcomes, nil
+}
+
+// outcomeOf leaves out the role, and the pipeline too if the identity has not ended or has expired.
+func (s *Store) outcomeOf(ctx context.Context, key uuid.UUID, seen sighting) (o Outcome, err error) {
+	if seen.expired {
+		return Outcome{Why: "it is past the retention"}, nil
+	}
+	best, err := s.bestOutcome(ctx, key, seen.attempts)
+	if best == nil || err != nil {
+		return Outcome{Why: "it is still being checked"}, err
+	}
+	switch o.Pipeline = best.Pipeline; best.kind {
+	case kindResult:
+		o.Stored, err = decodeStored(best.resultJSON, best.eventJSON)
+	case kindDead:
+		o.Why = "it became a dead letter: " + best.Reason
+	default:
+		o.Why = "it was left unchecked: " + best.Reason
+	}
+	return o, err
 }
 
 // bestOutcome returns the row that the view standing has, at a fraction of that view's cost.

@@ -51,16 +51,27 @@ func (s *Store) SetRetention(ctx context.Context, retention time.Duration) error
 // Expire frees the disk of each day that lies wholly past the retention. The views leave out
 // expired rows whether or not it is called.
 func (s *Store) Expire(ctx context.Context) error {
-	const query = `SELECT groupUniqArray(_partition_id) FROM outcomes
-		WHERE stored < assumeNotNull((SELECT toStartOfDay(start) FROM retention_start))`
+	for _, table := range byDay {
+		if err := s.expire(ctx, table[0], table[1]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// byDay has the tables that are partitioned by day, each with the column that gives the day.
+var byDay = [][2]string{{"outcomes", "stored"}, {"remarks", "first_seen"}, {"pairings", "shadow_seen"}, {"rulings", "first_seen"}}
+
+func (s *Store) expire(ctx context.Context, table, column string) error {
+	query := "SELECT groupUniqArray(_partition_id) FROM " + table + " WHERE " + column + " < assumeNotNull((SELECT toStartOfDay(start) FROM retention_start))"
 	var days []string
 	if err := s.conn.QueryRow(ctx, query).Scan(&days); err != nil {
-		return fmt.Errorf("find expired results: %w", withoutURL(err))
+		return fmt.Errorf("find expired %s: %w", table, withoutURL(err))
 	}
 	for _, day := range days {
 		// By default ClickHouse refuses to drop a partition of more than 50 GB.
-		if err := s.conn.Exec(ctx, "ALTER TABLE outcomes DROP PARTITION ID ? SETTINGS max_partition_size_to_drop = 0", day); err != nil {
-			return fmt.Errorf("drop the results of %s: %w", day, withoutURL(err))
+		if err := s.conn.Exec(ctx, "ALTER TABLE "+table+" DROP PARTITION ID ? SETTINGS max_partition_size_to_drop = 0", day); err != nil {
+			return fmt.Errorf("drop the %s of %s: %w", table, day, withoutURL(err))
 		}
 	}
 	return nil

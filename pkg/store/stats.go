@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -32,55 +33,51 @@ func (s *Store) Stats(ctx context.Context, tenant *string) (Stats, error) {
 // funnel, an event counts under the app with which, and the UTC day on which, the store first met it.
 // The days that the range of time touches count whole.
 func (s *Store) Funnel(ctx context.Context, filter Filter) (Stats, error) {
-	stats := Stats{Verdicts: map[record.Verdict]uint64{}}
-	for _, verdict := range record.Verdicts() {
-		stats.Verdicts[verdict] = 0
+	c := new(condition)
+	if !filter.From.IsZero() {
+		c.add("toInt64(first_day) >= %s", c.value("Int64", filter.From.Truncate(day).Unix()/86400))
 	}
-	// Both counts must start at the same moment, or an event that expired between them would be in only one.
-	start, err := s.retentionStart(ctx)
+	if !filter.To.IsZero() {
+		c.add("toInt64(first_day) <= %s", c.value("Int64", filter.To.Add(-1).Truncate(day).Unix()/86400))
+	}
+	if filter.Tenant != nil {
+		c.add("tenant = %s", c.value("String", *filter.Tenant))
+	}
+	if filter.App != "" || filter.NoApp {
+		c.add("first_app = %s", c.value("String", filter.App))
+	}
+	var ended uint64
+	var start int64
+	query := "SELECT " + countColumns + `, sumIf(n, kind = 'result'), sumIf(n, kind = 'dead'), sumIf(n, kind = 'sampled_out'),
+			sumIf(n, kind = 'shed'), sumIf(n, kind = 'filtered'), assumeNotNull((SELECT toInt64(start) FROM retention_start))
+		FROM cells WHERE role = 'live' AND ` + c.String()
+	all, err := gather(ctx, s, selection{anyKind: true, arguments: c.arguments}, query, func(rows driver.Rows) (stats Stats, err error) {
+		var counts Counts
+		err = counts.scan(rows, &stats.Finished, &stats.DeadLetters, &stats.SampledOut, &stats.Shed, &stats.Filtered, &start)
+		ended, stats.Verdicts = counts.Total, map[record.Verdict]uint64{}
+		for _, verdict := range record.Verdicts() {
+			stats.Verdicts[verdict] = counts.Verdicts[verdict]
+		}
+		return stats, err
+	})
 	if err != nil {
 		return Stats{}, err
 	}
-	c := within(filter.Tenant, time.Time{}, time.Time{})
-	c.add("toInt64(first_seen) >= %s", c.value("Int64", max(start.Unix(), filter.From.Truncate(24*time.Hour).Unix())))
-	if !filter.To.IsZero() {
-		c.add("toInt64(first_seen) < %s", c.value("Int64", filter.To.Add(-1).Truncate(24*time.Hour).Unix()+86400))
-	}
-	c.equal(map[string]string{"first_app": filter.App})
-	where, arguments := c.String(), c.arguments
-	ended, err := s.countOutcomes(ctx, &stats, where, arguments)
-	if err != nil {
+	// Both counts start at the same moment, or an event that expired between them would be in only one.
+	stats := all[0]
+	if stats.Received, err = s.received(ctx, c, start); err != nil {
 		return Stats{}, err
 	}
 	// Identities are written before their outcomes and counted after them, so only a replica that lags has fewer.
-	if err := s.conn.QueryRow(ctx, "WITH app AS first_app SELECT count() FROM identities FINAL WHERE live AND "+where, arguments...).Scan(&stats.Received); err != nil {
-		return Stats{}, withoutURL(err)
-	}
 	stats.Received = max(stats.Received, ended)
 	stats.Pending = stats.Received - ended
 	return stats, nil
 }
 
-func (s *Store) countOutcomes(ctx context.Context, stats *Stats, where string, arguments []any) (ended uint64, err error) {
-	query := `SELECT kind, verdict, count() FROM outcomes
-		WHERE role = 'live' AND serial NOT IN (SELECT loser FROM outranked) AND ` + where + `
-		GROUP BY kind, verdict SETTINGS enable_shared_storage_snapshot_in_query = 1`
-	totals := map[string]*uint64{
-		kindResult: &stats.Finished, kindDead: &stats.DeadLetters,
-		string(record.SampledOut): &stats.SampledOut, string(record.Shed): &stats.Shed, string(record.Filtered): &stats.Filtered,
-	}
-	err = s.each(ctx, query, arguments, func(rows driver.Rows) error {
-		var kind, verdict string
-		var count uint64
-		if err := rows.Scan(&kind, &verdict, &count); err != nil {
-			return err
-		}
-		*totals[kind] += count
-		ended += count
-		if kind == kindResult {
-			stats.Verdicts[record.Verdict(verdict)] += count
-		}
-		return nil
-	})
-	return ended, err
+const day = 24 * time.Hour
+
+func (s *Store) received(ctx context.Context, c *condition, start int64) (n uint64, err error) {
+	query := fmt.Sprintf("WITH app AS first_app, toDate(first_seen) AS first_day SELECT count() FROM identities FINAL WHERE live AND first_seen >= %d AND %s", start, c)
+	err = s.conn.QueryRow(ctx, query, c.arguments...).Scan(&n)
+	return n, withoutURL(err)
 }

@@ -50,6 +50,11 @@ type Store struct {
 	now     func() time.Time
 	start   atomic.Pointer[cachedStart]
 
+	sizes       rollupSizes
+	searchLimit uint64
+	cover       cachedCover
+	readers     chan struct{}
+
 	identities table[*identity]
 	outcomes   table[*outcome]
 }
@@ -93,6 +98,7 @@ func open(ctx context.Context, settings *clickhouse.Options, cluster string) (*S
 		return nil, err
 	}
 	s := &Store{conn: conn, timeout: settings.ReadTimeout, now: time.Now}
+	s.sizes, s.searchLimit, s.readers = defaultSizes, defaultSearchLimit, make(chan struct{}, maxReaders)
 	s.identities.name, s.identities.columns = "identities", identityColumns
 	s.outcomes.name, s.outcomes.columns = "outcomes", outcomeColumns
 	s.start.Store(new(cachedStart))
@@ -152,4 +158,14 @@ func (s *Store) each(ctx context.Context, sql string, arguments []any, visit fun
 		}
 	}
 	return cmp.Or(rows.Err(), rows.Close())
+}
+
+// collect runs a query and returns its rows.
+func collect[Row any](ctx context.Context, s *Store, query string, arguments []any, scan func(driver.Rows) (Row, error)) (all []Row, err error) {
+	err = s.each(ctx, query, arguments, func(rows driver.Rows) error {
+		row, err := scan(rows)
+		all = append(all, row)
+		return err
+	})
+	return all, err
 }

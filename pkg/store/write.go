@@ -25,7 +25,7 @@ var ErrRejected = errors.New("the store rejected a row")
 // write the same Batch again.
 func (s *Store) Write(ctx context.Context, batch *Batch) error {
 	if batch.attempt == 0 {
-		batch.attempt = uint64(s.now().Unix())<<32 | uint64(rand.Uint32())
+		batch.attempt = s.newAttempt()
 	}
 	identities, outcomes, err := s.news(ctx, batch)
 	if err != nil {
@@ -48,6 +48,9 @@ func (s *Store) Write(ctx context.Context, batch *Batch) error {
 	batch.attempt, batch.sent = 0, false
 	return nil
 }
+
+// newAttempt names a write: its time in seconds, and then 32 random bits.
+func (s *Store) newAttempt() uint64 { return uint64(s.now().Unix())<<32 | uint64(rand.Uint32()) }
 
 // news returns the outcomes that better what is stored, and the rows of identities to write first.
 func (s *Store) news(ctx context.Context, batch *Batch) (identities []*identity, outcomes []*outcome, err error) {

@@ -87,7 +87,12 @@ CREATE TABLE IF NOT EXISTS outcomes {{.OnCluster}}
     payload String,
 
     INDEX by_time time TYPE minmax GRANULARITY 1,
-    INDEX by_contested contested TYPE minmax GRANULARITY 1
+    INDEX by_contested contested TYPE minmax GRANULARITY 1,
+    INDEX by_tag_value mapValues(tags) TYPE bloom_filter(0.01) GRANULARITY 1,
+    -- What the view minute_versions reads in place of the rows. An attempt grows by 60 << 32 in a minute.
+    PROJECTION by_minute (
+        SELECT intDiv(attempt, 257698037760), intDiv(rivals, 257698037760), count(), sum(serial)
+        GROUP BY intDiv(attempt, 257698037760), intDiv(rivals, 257698037760))
 )
 ENGINE = {{.Engine "MergeTree"}}
 PARTITION BY toDate(stored)
