@@ -26,6 +26,7 @@ func commands() []*cobra.Command {
 		// One line for each command.
 		newCheckCommand(),
 		newBenchCommand(),
+		newRankCommand(),
 		newPullCommand(),
 		newDoctorCommand(),
 		newFitCommand(),

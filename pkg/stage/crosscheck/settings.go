@@ -31,6 +31,12 @@ const (
 	RefCheck = "refcheck"
 )
 
+// Checks is the part of a result that this stage gives beside the verdict.
+const Checks pipeline.Part = "cross-check"
+
+// Asking is given too where the stage shows models the question and its media.
+const Asking pipeline.Part = "models' rulings"
+
 // version changes whenever the same opinions, or the same model, could give another result.
 const version = 1
 
@@ -87,8 +93,12 @@ func (s *settings) Describe() (pipeline.Description, error) {
 	if s.Unclear != nil {
 		deciding = fmt.Append(deciding, *s.Unclear)
 	}
+	gives := []pipeline.Part{pipeline.Verdict, Checks}
+	if s.Method == Implicit {
+		gives = append(gives, Asking)
+	}
 	return pipeline.Description{
-		Needs: []pipeline.Part{pipeline.Claims}, Gives: []pipeline.Part{pipeline.Verdict, "cross-check"}, Fail: s.fail,
+		Needs: []pipeline.Part{pipeline.Claims}, Gives: gives, Fail: s.fail,
 		Version: fmt.Sprintf("%d-%s-%.4x/%s", version, s.Method, sha256.Sum256(deciding), judged),
 	}, cmp.Or(s.checkMethod(), s.checkValues(), s.Weights.check(), err)
 }

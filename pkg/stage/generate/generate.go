@@ -19,6 +19,9 @@ import (
 	"plumbline/pkg/stage/internal/subject"
 )
 
+// Samples is the part of a result that this stage gives.
+const Samples pipeline.Part = "generated samples"
+
 // method changes whenever the same event could give another prompt.
 const method = 1
 
@@ -52,7 +55,7 @@ func (s *settings) of(m source) (samples int, temperature float64) {
 }
 
 func (s *settings) Describe() (pipeline.Description, error) {
-	d := pipeline.Description{Gives: []pipeline.Part{"generated samples"}, Fail: func(result *record.Result, reason string) {
+	d := pipeline.Description{Gives: []pipeline.Part{Samples}, Fail: func(result *record.Result, reason string) {
 		result.Generated = append(result.Generated, s.failed(reason)...)
 	}}
 	deciding, total := fmt.Appendf(nil, "%q", s.Question), 0

@@ -1,0 +1,226 @@
+package rank
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"plumbline/pkg/llm"
+	"plumbline/pkg/record"
+)
+
+// loader adds the rows of one file to a set.
+type loader struct {
+	*Set
+	mediaURL string
+	// skipped counts the rows that have no place in a ranking.
+	skipped int
+}
+
+var datasets = map[string]func(*loader, gjson.Result) error{
+	"events":     (*loader).event,
+	"wikibio":    (*loader).wikiBio,
+	"mhalubench": (*loader).mHaluBench,
+	"avhallubench-visual": func(l *loader, row gjson.Result) error {
+		return l.avHalluBench(row, "visual_description", "video", ".mp4", "Describe what can be seen in the video, in one paragraph.")
+	},
+	"avhallubench-audio": func(l *loader, row gjson.Result) error {
+		return l.avHalluBench(row, "audio_description", "audio", ".wav", "Describe what can be heard, in one paragraph.")
+	},
+}
+
+// Datasets lists the layouts that Load reads.
+func Datasets() []string { return slices.Sorted(maps.Keys(datasets)) }
+
+// Load reads files of one layout, and stops at the first row that does not fit it. mediaURL is where the models can
+// fetch a benchmark's media by their file names. Without it the questions have no media.
+func Load(dataset string, paths []string, mediaURL string) (*Set, error) {
+	add, ok := datasets[dataset]
+	if !ok {
+		return nil, fmt.Errorf("there is no dataset %q: use %s", dataset, strings.Join(Datasets(), ", "))
+	}
+	if mediaURL != "" && llm.CheckMedia([]record.Medium{{URL: mediaURL}}) != nil {
+		return nil, errors.New("--media-url is not an http or https address: serve the folder where the models can reach it")
+	}
+	l := &loader{Set: &Set{byID: map[string]*item{}}, mediaURL: mediaURL}
+	for _, file := range paths {
+		if err := readFile(file, func(text []byte) error { return eachRow(text, func(row gjson.Result) error { return add(l, row) }) }); err != nil {
+			return nil, err
+		}
+	}
+	if l.skipped > 0 {
+		l.notes = append(l.notes, fmt.Sprintf("Rows of text-to-image were left out: %d.", l.skipped))
+	}
+	return l.Set, nil
+}
+
+// event reads an event that may also have source_id, and a label. Without source_id, rows that ask the same belong together.
+func (l *loader) event(row gjson.Result) error {
+	event, err := record.DecodeEvent([]byte(row.Raw))
+	if err != nil {
+		return fmt.Errorf("%w; for a published set, pass --dataset", err)
+	}
+	if strings.TrimSpace(event.Model) == "" {
+		return errors.New("model is missing, so there is nothing to rank the answer under")
+	}
+	label, err := labelOf(row)
+	if err != nil {
+		return err
+	}
+	id := row.Get("source_id").String()
+	switch asked := fmt.Appendf(nil, "%q %q %q %q", event.Question, event.System, event.History, event.Media); {
+	case id != "":
+	case event.Question == "" && len(event.History)+len(event.Media) == 0:
+		id = fmt.Sprintf("answer %d", len(l.items)+1)
+	default:
+		id = fmt.Sprintf("%.40q (%.6x)", event.Question, sha256.Sum256(asked))
+	}
+	it := l.item(id, event)
+	if len(it.asked.Contexts) == 0 {
+		it.asked.Contexts = event.Contexts
+	}
+	answer := l.answer(it, event.Model, event.Response, label)
+	for _, s := range event.Samples {
+		l.sample(it, cmp.Or(s.Model, event.Model), s.Text, answer)
+	}
+	row.Get("cross_samples").ForEach(func(model, text gjson.Result) bool {
+		if model.Str == "" || text.Type != gjson.String {
+			err = errors.New("cross_samples must give one text for each model's name")
+		}
+		l.answer(it, model.Str, text.Str, nil)
+		return err == nil
+	})
+	return err
+}
+
+// labelOf takes the finest label that an event has.
+func labelOf(row gjson.Result) (*float64, error) {
+	switch share, flag := row.Get("label"), row.Get("hallucinated"); {
+	case share.Type == gjson.Number && share.Num >= 0 && share.Num <= 1:
+		return &share.Num, nil
+	case share.Type != gjson.Null:
+		return nil, fmt.Errorf("label is %.40s: expected the share of the answer that is false, from 0 to 1", share.Raw)
+	case row.Get("sentences.0.type").Exists():
+		return falseShare(row.Get("sentences.#.type"), wikiBioLabels)
+	case flag.IsBool():
+		return new(flag.Float()), nil
+	case flag.Type != gjson.Null:
+		return nil, fmt.Errorf("hallucinated is %.40s: expected true or false", flag.Raw)
+	}
+	return nil, nil //nolint:nilnil // The answer has no label.
+}
+
+// The first of each is the label of a true sentence.
+var (
+	wikiBioLabels    = []string{"accurate", "minor_inaccurate", "major_inaccurate"}
+	mHaluBenchLabels = []string{"non-hallucination", "hallucination"}
+)
+
+// falseShare is nil for no labels.
+func falseShare(labels gjson.Result, known []string) (share *float64, err error) {
+	all, wrong := labels.Array(), 0.0
+	for _, label := range all {
+		at := slices.Index(known, label.Str)
+		if at < 0 {
+			return nil, fmt.Errorf("a sentence has the label %.40s: expected %s", label.Raw, strings.Join(known, ", "))
+		}
+		wrong += float64(min(at, 1))
+	}
+	if len(all) > 0 {
+		share = new(wrong / float64(len(all)))
+	}
+	return share, nil
+}
+
+// wikiBioAuthor wrote the answers of SelfCheckGPT's set.
+const wikiBioAuthor = "text-davinci-003"
+
+// A biography opens with its subject's name, up to a bracket, a comma or a verb.
+var afterName = regexp.MustCompile(`(?s)\s*(\(|,|;|\s(is|was|are|were)\s).*`)
+
+// wikiBio reads the rows of SelfCheckGPT's set, or the same as events. Neither has the prompt, so one is made from the reference.
+func (l *loader) wikiBio(row gjson.Result) error {
+	if row.Get("response").Exists() {
+		return l.event(row)
+	}
+	fields, err := need(row, "wiki_bio_test_idx", "gpt3_text", "wiki_bio_text")
+	if err != nil {
+		return err
+	}
+	label, err := falseShare(row.Get("annotation"), wikiBioLabels)
+	it := l.item(fields[0], record.Event{
+		Question: fmt.Sprintf("Write a short biography of %.100s.", afterName.ReplaceAllString(fields[2], "")),
+		Contexts: []record.Context{{Text: fields[2]}},
+	})
+	answer := l.answer(it, wikiBioAuthor, fields[1], label)
+	for _, text := range row.Get("gpt3_text_samples").Array() {
+		l.sample(it, wikiBioAuthor, text.Str, answer)
+	}
+	return err
+}
+
+// mHaluBench reads the image-to-text rows. The copy that CrossCheckGPT's authors use spells the key "repsonse".
+// The rows do not say which model wrote them.
+func (l *loader) mHaluBench(row gjson.Result) error {
+	if row.Get("type").Str == "text-to-image" {
+		l.skipped++
+		return nil
+	}
+	fields, err := need(row, imageKeys, "response|repsonse")
+	if err != nil {
+		return err
+	}
+	labels := row.Get("annotation.#.segment_label")
+	if !labels.Exists() {
+		labels = row.Get("segments.#.label")
+	}
+	label, err := falseShare(labels, mHaluBenchLabels)
+	name := path.Base(fields[0])
+	l.answer(l.item(name, record.Event{Question: "Describe the image in one paragraph.", Media: l.medium("image", name)}), "mhalubench", fields[1], label)
+	return err
+}
+
+const imageKeys = "image_name|image_path"
+
+// avHalluBench reads people's descriptions, which are reference texts. The set has no answers.
+func (l *loader) avHalluBench(row gjson.Result, description, medium, extension, question string) error {
+	fields, err := need(row, "video_id", description)
+	if err == nil {
+		l.item(fields[0], record.Event{Question: question, Media: l.medium(medium, fields[0]+extension), Contexts: []record.Context{{Text: fields[1]}}})
+	}
+	return err
+}
+
+func (l *loader) medium(kind, name string) []record.Medium {
+	l.media = true
+	if l.mediaURL == "" {
+		return nil
+	}
+	address, _ := url.Parse(l.mediaURL) // Load has checked it.
+	return []record.Medium{{Type: kind, URL: address.JoinPath(url.PathEscape(name)).String()}}
+}
+
+// need returns the texts of fields that a row must have. A field may have several names, with | between them.
+func need(row gjson.Result, fields ...string) ([]string, error) {
+	texts := make([]string, len(fields))
+	for i, names := range fields {
+		for name := range strings.SplitSeq(names, "|") {
+			if value := row.Get(name); value.Type == gjson.String || value.Type == gjson.Number {
+				texts[i] = cmp.Or(texts[i], value.String())
+			}
+		}
+		if strings.TrimSpace(texts[i]) == "" {
+			return nil, fmt.Errorf("%s is missing or empty", strings.ReplaceAll(names, "|", " or "))
+		}
+	}
+	return texts, nil
+}
