@@ -71,7 +71,7 @@ type Span struct {
 type Evidence struct {
 	// Context is an index into the event's contexts, or -1 when Field names another text.
 	Context int `json:"context"`
-	// Field is "system", "question" or "history[N]", and empty for a context.
+	// Field is "system", "question", "history[N]", "samples[N]" or the result's "generated[N]", and empty for a context.
 	Field string `json:"field,omitempty"`
 	Start int    `json:"start"`
 	End   int    `json:"end"`

@@ -85,7 +85,7 @@ func Failure(result *record.Result) string {
 			return judgement.Error
 		}
 	}
-	return ""
+	return crossCheckFailure(result)
 }
 
 // Count writes a number with its noun, such as "1 row" or "2 rows".

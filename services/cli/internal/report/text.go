@@ -57,6 +57,7 @@ func (t Text) Write(rec *record.Record, line int) error {
 	}
 	c.correction()
 	c.scores()
+	c.crossChecks()
 	_, err := io.WriteString(t.Out, c.out.String()+"\n")
 	return err
 }
@@ -125,7 +126,10 @@ func (c *card) finding(span record.Span) {
 	}
 	c.field(look, label, styled(bold, "“"+shorten(span.Text)+"”").add(plain, "  "+span.Reason))
 	for _, evidence := range span.Evidence {
-		name, source := evidenceSource(&c.rec.Event, evidence)
+		name, source, isSample := sampleSource(c.rec, evidence)
+		if !isSample {
+			name, source = evidenceSource(&c.rec.Event, evidence)
+		}
 		quote := styled(plain, shorten(between([]rune(source), evidence.Start, evidence.End))).add(dim, "  — "+name)
 		for _, line := range quote.lines(max(c.Width-labelWidth-4, leastWidth), c.Colour) {
 			c.out.WriteString(strings.Repeat(" ", labelWidth+2) + paint(dim, "│ ", c.Colour) + line + "\n")
