@@ -75,7 +75,9 @@ func (r *retrial) checkChoice(ids []string) error {
 
 func (r *retrial) run(cmd *cobra.Command, ids []string, cfg config, st *store.Store) (err error) {
 	ctx := cmd.Context()
-	r.stderr = cmd.ErrOrStderr()
+	if r.stderr = cmd.ErrOrStderr(); len(ids) == 0 {
+		r.selection.role = record.RoleLive // A shadow's cannot be sent again.
+	}
 	if r.mapping, err = loadMapping(cfg.Intake.Input.Mapping); err != nil {
 		return err
 	}

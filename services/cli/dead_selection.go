@@ -23,6 +23,8 @@ type deadSelection struct {
 	times             timeRange
 	limit             uint64
 	omitPayload       bool
+	// role is empty for all.
+	role record.Role
 }
 
 func (s *deadSelection) addFlags(cmd *cobra.Command) {
@@ -64,7 +66,7 @@ func (s deadSelection) each(ctx context.Context, st *store.Store, visit func(rec
 		return s.failedResults(ctx, st, visit)
 	}
 	return st.DeadLetters(ctx, store.DeadFilter{
-		Tenant: s.tenant.name, ID: s.id, Stage: s.stage, Reason: s.reason,
+		Tenant: s.tenant.name, ID: s.id, Stage: s.stage, Reason: s.reason, Role: s.role,
 		From: s.times.from.Time, To: s.times.to.Time, Limit: s.limit, OmitPayload: s.omitPayload,
 	}, visit)
 }
@@ -130,6 +132,8 @@ func (s deadSelection) one(ctx context.Context, st *store.Store, id string) (rec
 		err = s.notFound(id)
 	case len(found) > 1 && found[0].Tenant != found[1].Tenant:
 		err = fmt.Errorf("the tenants %q and %q both have a %s with that id: choose with --tenant", found[0].Tenant, found[1].Tenant, s.noun())
+	case len(found) > 1 && found[1].Role == record.RoleLive: // The first is a shadow's.
+		return found[1], nil
 	default:
 		return found[0], nil
 	}

@@ -37,6 +37,8 @@ type front struct {
 	failed  chan error
 	// requests is held for reading by each request, since closing a server does not wait for its handlers.
 	requests sync.RWMutex
+	// checks counts the requests that run a pipeline at this moment.
+	checks atomic.Int32
 }
 
 func newFront(listener net.Listener, probes http.Handler) *front {
@@ -48,12 +50,18 @@ func newFront(listener net.Listener, probes http.Handler) *front {
 
 func (f *front) url() string { return "http://" + f.address.String() }
 
+func (f *front) checking() bool { return f.checks.Load() > 0 }
+
 // ready hands every later request to api.
 func (f *front) ready(api http.Handler) { f.api.Store(&api) }
 
 func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	f.requests.RLock()
 	defer f.requests.RUnlock()
+	if r.URL.Path == "/v1/check" {
+		f.checks.Add(1)
+		defer f.checks.Add(-1)
+	}
 	if api := f.api.Load(); api != nil {
 		(*api).ServeHTTP(w, r)
 		return

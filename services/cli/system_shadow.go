@@ -104,7 +104,7 @@ func (s *system) startShadows(ctx context.Context, live *worker.Worker) (task, e
 	settings := worker.ShadowSettings{Bus: s.bus, Backlog: s.ShadowBacklog, Members: s.Concurrency, Grace: drainGrace, Metrics: s.monitor.Registry}
 	if live != nil {
 		settings.Grace = shadowGrace
-		settings.Calm = &backlog.Calm{Bus: s.bus, Limits: []backlog.Limit{live.LowLag(), sink.LowLag(s.bus.Topics())}}
+		settings.Calm = &backlog.Calm{Bus: s.bus, Limits: []backlog.Limit{live.LowLag(), sink.LowLag(s.bus.Topics())}, Busy: s.front.checking}
 	}
 	for _, one := range s.shadows {
 		settings.Pipeline, settings.Rate = one.pipeline, one.rate

@@ -28,8 +28,13 @@ func BenchmarkQueryable(b *testing.B) {
 }
 
 // BenchmarkBacklog stores events of about 3 KB and their results. Its CPU time is that of the sink,
-// the store and the broker's deliveries.
+// the store and the broker's deliveries. With a shadow, every result is also copied and shed.
 func BenchmarkBacklog(b *testing.B) {
+	b.Run("alone", func(b *testing.B) { benchmarkBacklog(b, false) })
+	b.Run("shadow", func(b *testing.B) { benchmarkBacklog(b, true) })
+}
+
+func benchmarkBacklog(b *testing.B, shadow bool) {
 	const events = 20_000
 	var spent time.Duration
 	for b.Loop() {
@@ -43,9 +48,13 @@ func BenchmarkBacklog(b *testing.B) {
 			}
 			r.must(r.bus.Publish(b.Context(), messages...))
 		}
+		if shadow {
+			r.must(r.bus.PutShadow(b.Context(), bus.Shadow{Name: "stuck", Rate: 1, Seen: time.Now()}))
+		}
 		b.StartTimer()
 		spent -= cpuTime()
 		r.start().settle([4]uint64{events, events, 0, 0})
+		testenv.Eventually(b, "the copies to be shed", func() bool { return !shadow || r.waiting("stuck") == 0 })
 		spent += cpuTime()
 	}
 	b.ReportMetric(float64(spent.Microseconds())/float64(events*b.N), "cpu-µs/event")

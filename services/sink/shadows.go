@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -38,8 +39,9 @@ type feeder struct {
 	copies, shed *prometheus.CounterVec
 	lag          *prometheus.GaugeVec
 
-	// known is the last list that the broker gave to copy.
-	known []bus.Shadow
+	// known is the last list that the broker gave. While the broker is slow to give one, copy does not ask.
+	known atomic.Pointer[[]bus.Shadow]
+	slow  atomic.Bool
 	// resting has the time until which a shadow gets no copies, and warned that of the last warning about it.
 	resting, warned sync.Map
 }
@@ -60,12 +62,10 @@ func newFeeder(s *Sink, metrics promauto.Factory) *feeder {
 	}
 }
 
-// copy is for one goroutine at a time. It fails only if the store does.
+// copy fails only if the store does.
 func (f *feeder) copy(ctx context.Context, results []bus.Delivery) error {
-	if shadows, err := f.list(ctx); err == nil {
-		f.known = slices.DeleteFunc(shadows, func(s bus.Shadow) bool { return !s.Fed(time.Now()) })
-	}
-	if len(f.known) == 0 {
+	fed := f.fed(ctx)
+	if len(fed) == 0 {
 		return nil
 	}
 	var live []liveResult
@@ -74,19 +74,35 @@ func (f *feeder) copy(ctx context.Context, results []bus.Delivery) error {
 			live = append(live, liveResult{delivery, skip, draw.Of("shadow", skip.Tenant, skip.ID)})
 		}
 	}
-	errs := make([]error, len(f.known))
+	errs := make([]error, len(fed))
 	var copying sync.WaitGroup
-	for i, shadow := range f.known {
+	for i, shadow := range fed {
 		copying.Go(func() { errs[i] = f.copyTo(ctx, shadow, live) })
 	}
 	copying.Wait()
 	return errors.Join(errs...)
 }
 
+// fed asks anew for each batch, so that a shadow misses no result from the moment that it has joined.
+func (f *feeder) fed(ctx context.Context) (shadows []bus.Shadow) {
+	err := context.DeadlineExceeded
+	if !f.slow.Load() {
+		shadows, err = f.list(ctx)
+	}
+	if known := f.known.Load(); err != nil && known != nil {
+		shadows = slices.Clone(*known)
+	}
+	return slices.DeleteFunc(shadows, func(s bus.Shadow) bool { return !s.Fed(time.Now()) })
+}
+
 func (f *feeder) list(ctx context.Context) ([]bus.Shadow, error) {
 	ctx, cancel := context.WithTimeout(ctx, backlog.AskTimeout)
 	defer cancel()
-	return f.bus.Shadows(ctx)
+	shadows, err := f.bus.Shadows(ctx)
+	if f.slow.Store(ctx.Err() != nil); err == nil {
+		f.known.Store(new(slices.Clone(shadows)))
+	}
+	return shadows, err
 }
 
 // liveResult has one draw for all shadows, so a smaller sample lies within each larger one.

@@ -1,8 +1,10 @@
 package sink_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -70,6 +72,37 @@ func TestAFullOrRemovedShadowLosesNoCount(t *testing.T) {
 		return err == nil && len(shadows) == 0
 	})
 	r.awaitRows("SELECT count() FROM skipped WHERE role = 'shadow'", "600")
+}
+
+// deafBus never answers for a shadow's topic.
+type deafBus struct {
+	bus.Bus
+	tries atomic.Int32
+}
+
+func (b *deafBus) Publish(ctx context.Context, messages ...bus.Message) error {
+	if len(messages) == 0 || messages[0].Topic != b.Topics().Copies("deaf") {
+		return b.Bus.Publish(ctx, messages...)
+	}
+	b.tries.Add(1)
+	<-ctx.Done()
+	return &bus.PublishError{Unconfirmed: messages, Err: ctx.Err()}
+}
+
+func TestATopicThatDoesNotAnswerIsWaitedForOnce(t *testing.T) {
+	r := newRig(t)
+	deaf := &deafBus{Bus: r.bus}
+	r.bus = deaf
+	r.must(r.bus.PutShadow(t.Context(), bus.Shadow{Name: "deaf", Rate: 1, Backlog: 10, Seen: time.Now()}))
+	r.start()
+	for i := range 2 {
+		r.publishResults(i, i+1)
+		r.settle([4]uint64{uint64(i + 1), uint64(i + 1), 0, 0})
+	}
+	r.awaitRows("SELECT count() FROM skipped WHERE role = 'shadow'", "2")
+	if tries := deaf.tries.Load(); tries != 1 {
+		t.Errorf("it was tried %d times", tries)
+	}
 }
 
 func TestWhatAShadowGivesIsNeverLiveNorCopied(t *testing.T) {

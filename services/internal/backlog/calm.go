@@ -23,6 +23,8 @@ type Limit struct {
 type Calm struct {
 	Bus    bus.Bus
 	Limits []Limit
+	// Busy, if set, reports live work that is in no queue.
+	Busy func() bool
 
 	mu     sync.Mutex
 	looked time.Time
@@ -49,6 +51,9 @@ func (c *Calm) low(ctx context.Context) bool {
 }
 
 func (c *Calm) look(ctx context.Context) bool {
+	if c.Busy != nil && c.Busy() {
+		return false
+	}
 	ctx, cancel := context.WithTimeout(ctx, AskTimeout)
 	defer cancel()
 	for _, limit := range c.Limits {
