@@ -18,7 +18,9 @@ x-service: &service
   build:
     context: .
     dockerfile: deploy/Dockerfile
-    args: *choices
+    args:
+      <<: *choices
+      PLUMBLINE_SHADOW: ${PLUMBLINE_SHADOW:-}
   restart: unless-stopped
   read_only: true
   cap_drop: [ALL]
@@ -45,6 +47,16 @@ x-on-kafka: &on-kafka
     kafka: {condition: service_healthy}
     clickhouse: {condition: service_healthy}
 
+# The variables that the rules name go into alerts.env, beside this file.
+x-alerter: &alerter
+  command: [serve, alerter, "--alerts=${PLUMBLINE_ALERTS:-alerts.yaml}"]
+  env_file: [{path: alerts.env, required: false}]
+
+# None runs until you ask, as with --scale nats-shadow=1.
+x-shadow: &shadow
+  command: [serve, worker, --pipeline=none, "--shadow=${PLUMBLINE_SHADOW:-fast@10%}"]
+  scale: 0
+
 services:
   nats-gateway:
     <<: *on-nats
@@ -56,6 +68,14 @@ services:
   nats-sink:
     <<: *on-nats
     command: [serve, sink]
+  nats-dashboard:
+    <<: *on-nats
+    command: [serve, dashboard]
+    ports: ["127.0.0.1:8483:8480"]
+  nats-alerter:
+    <<: [*alerter, *on-nats]
+  nats-shadow:
+    <<: [*shadow, *on-nats]
 
   kafka-gateway:
     <<: *on-kafka
@@ -67,6 +87,14 @@ services:
   kafka-sink:
     <<: *on-kafka
     command: [serve, sink]
+  kafka-dashboard:
+    <<: *on-kafka
+    command: [serve, dashboard]
+    ports: ["127.0.0.1:8483:8480"]
+  kafka-alerter:
+    <<: [*alerter, *on-kafka]
+  kafka-shadow:
+    <<: [*shadow, *on-kafka]
 
   nats:
     image: nats:2.15-alpine

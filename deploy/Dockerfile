@@ -14,6 +14,8 @@ FROM node:24-trixie AS pull
 # A built-in pipeline or a file of deploy/config. With neither, the default pipeline.
 ARG PLUMBLINE_PIPELINE
 ARG PLUMBLINE_CONFIG
+# With a shadow, the image also gets its models and the referee.
+ARG PLUMBLINE_SHADOW
 # Mirrors.
 ARG HF_ENDPOINT
 ARG NPM_CONFIG_REGISTRY

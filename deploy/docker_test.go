@@ -35,7 +35,7 @@ func TestComposeProfiles(t *testing.T) {
 		read(t, "../docker-compose.yml") // The test cache knows only of files that the test itself reads.
 		var project struct{ Services map[string]composeService }
 		must(t, json.Unmarshal(tool(t, "docker-compose", "--file", "../docker-compose.yml", "--profile", bus, "config", "--format", "json"), &project))
-		want := []string{"clickhouse", bus, bus + "-gateway", bus + "-sink", bus + "-worker"}
+		want := []string{"clickhouse", bus, bus + "-alerter", bus + "-dashboard", bus + "-gateway", bus + "-shadow", bus + "-sink", bus + "-worker"}
 		if got := slices.Sorted(maps.Keys(project.Services)); !slices.Equal(got, want) {
 			t.Fatalf("the profile %s runs %q, want %q", bus, got, want)
 		}
@@ -64,6 +64,12 @@ func (s composeService) check(t *testing.T, name, bus string) {
 		t.Errorf("%s has the bus %s: %v", name, url, err)
 	}
 	read(t, filepath.Join("config", s.Environment["PLUMBLINE_CONFIG"]))
+	if rules, ok := strings.CutPrefix(s.Command[len(s.Command)-1], "--alerts="); ok {
+		read(t, filepath.Join("config", rules))
+		if output, err := plumbline(t, "alerts", "check", filepath.Join("config", rules)).CombinedOutput(); err != nil {
+			t.Errorf("%s: %v: %s", name, err, output)
+		}
+	}
 	for argument, value := range s.Build.Args {
 		if !slices.Contains(dockerfile(t, `^ARG (\w+)`), argument) || s.Environment[argument] != value {
 			t.Errorf("the image of %s is not built for its %s", name, argument)

@@ -18,6 +18,7 @@ import (
 
 	"plumbline/internal/launch"
 	"plumbline/internal/testenv"
+	"plumbline/internal/testenv/testhook"
 	"plumbline/internal/testenv/testkafka"
 	"plumbline/internal/testenv/testnats"
 	"plumbline/pkg/record"
@@ -136,6 +137,8 @@ func (c *cluster) start(name string, more ...string) *launch.Up {
 	for _, variable := range pod.Env {
 		if variables = append(variables, variable.Name); variable.Name == "PLUMBLINE_CONFIG" {
 			config = path.Base(variable.Value)
+		} else if variable.Name == "PLUMBLINE_ALERTS" {
+			more = append(more, "--alerts", c.rules(path.Base(variable.Value)))
 		}
 	}
 	understands(t, pod.Args, variables)
@@ -153,6 +156,15 @@ func (c *cluster) start(name string, more ...string) *launch.Up {
 		})
 	}
 	return service
+}
+
+// rules writes out the alerter's file with a receiver added, since some metrics need one.
+func (c *cluster) rules(name string) string {
+	c.t.Helper()
+	receiver := fmt.Sprintf("receivers: [{name: hook, type: webhook, url: %q, secret: {file: secret}}]\n", testhook.Start(c.t, nil).URL)
+	must(c.t, os.WriteFile(filepath.Join(c.dir, "secret"), []byte(testhook.Secret), 0o600))
+	must(c.t, os.WriteFile(filepath.Join(c.dir, name), []byte(c.manifests.find(c.t, "ConfigMap", "alerts").Data[name]+receiver), 0o600))
+	return filepath.Join(c.dir, name)
 }
 
 // send posts answers that pass through every stage.
@@ -173,6 +185,8 @@ func (c *cluster) scale(gateway *launch.Up, measure func(metadata map[string]str
 	const n = 3
 	scaler := c.manifests.scaler(t).Spec
 	services := []*launch.Up{gateway, c.start("plumbline-worker"), c.start("plumbline-sink")}
+	dashboard, alerter := c.start("plumbline-dashboard"), c.start("plumbline-alerter")
+	c.start("plumbline-shadow")
 	c.send(gateway, n)
 	testenv.Eventually(t, "the trigger to see the backlog", func() bool {
 		lag, _ := measure(scaler.Triggers[0].Metadata)
@@ -189,7 +203,13 @@ func (c *cluster) scale(gateway *launch.Up, measure func(metadata map[string]str
 		stats, err := gateway.Stats(t.Context())
 		return err == nil && stats.Verdicts[record.Hallucinated] == n
 	})
-	return services
+	if status, body, err := dashboard.Get(t.Context(), "/answers"); status != http.StatusOK || !strings.Contains(string(body), "45 days") {
+		t.Errorf("the dashboard answers %d, %v: %.1000s", status, err, body)
+	}
+	testenv.Eventually(t, "every rule to be checked", func() bool {
+		return strings.Count(scrape(t, alerter), "\nplumbline_alerter_checked_timestamp_seconds{") == 5
+	})
+	return append(services, alerter)
 }
 
 func TestTheNATSOverlayRuns(t *testing.T) {

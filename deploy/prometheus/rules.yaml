@@ -102,3 +102,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The verdict of {{ $value | humanizePercentage }} of the events is "error".
+
+      - alert: PlumblineNoAlerter
+        expr: absent(plumbline_alerter_acting == 1)
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: No alerter acts, so its rules are not being checked.
+
+      - alert: PlumblineNoticesFail
+        expr: sum by (namespace, receiver) (increase(plumbline_alerter_send_failures_total[10m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The receiver {{ $labels.receiver }} does not take the alerter's notices.

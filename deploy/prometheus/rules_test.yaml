@@ -20,6 +20,9 @@ tests:
       - {series: 'plumbline_worker_skipped_total{reason="sampled_out"}', values: 0+100x40}
       - {series: 'plumbline_worker_results_total{verdict="supported"}', values: 0+800x40}
       - {series: 'plumbline_worker_results_total{verdict="error"}', values: 0+1x40}
+      - {series: 'plumbline_alerter_acting{instance="a"}', values: 1x20 0x20}
+      - {series: 'plumbline_alerter_acting{instance="b"}', values: 0x21 1x20}
+      - {series: 'plumbline_alerter_send_failures_total{receiver="chat"}', values: 0x10 3x30}
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[40m])', eval_time: 40m, exp_samples: []}
 
@@ -129,3 +132,20 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: The verdict of 5% of the events is "error".}
+
+  - name: an alerter that stands by alone, and a receiver that fails
+    interval: 1m
+    input_series:
+      - {series: plumbline_alerter_acting, values: 0x30}
+      - {series: 'plumbline_alerter_send_failures_total{receiver="chat"}', values: 0+1x30}
+    alert_rule_test:
+      - alertname: PlumblineNoAlerter
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "No alerter acts, so its rules are not being checked."}
+      - alertname: PlumblineNoticesFail
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, receiver: chat}
+            exp_annotations: {summary: The receiver chat does not take the alerter's notices.}

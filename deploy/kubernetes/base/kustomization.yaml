@@ -6,6 +6,12 @@ resources:
   - worker.yaml
   - detect.yaml
   - sink.yaml
+  - dashboard.yaml
+  - alerter.yaml
+  - shadow.yaml
+configMapGenerator:
+  - name: alerts
+    files: [alerts.yaml]
 labels:
   - pairs:
       app.kubernetes.io/name: plumbline
