@@ -131,7 +131,7 @@ func problemOf(err error) *problem {
 		return &problem{status: http.StatusUnprocessableEntity, Title: "There are too many answers to add up with these filters", Advice: "Choose a shorter time range. The page Answers can still list them.", Detail: err.Error()}
 	}
 	return &problem{
-		status: http.StatusServiceUnavailable, passing: true, Title: "The store is not available", Detail: err.Error(),
+		status: http.StatusServiceUnavailable, passing: true, Title: "The store is not available", Detail: shorten(err.Error(), 400),
 		Advice: "No figure can be shown until it answers. Events that were accepted wait on the bus.",
 	}
 }

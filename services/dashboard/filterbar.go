@@ -66,7 +66,7 @@ func (v *view) FilterBar() *filterBar {
 			bar.Period = period[1]
 		}
 	}
-	for _, field := range []filterField{{Name: "app", Label: "App"}, {Name: "model", Label: "Model"}, {Name: "tenant", Label: "Tenant"}, {Name: urlfilter.Tag, Label: "Tag (name:value)"}} {
+	for _, field := range []filterField{{Name: "app", Label: "App"}, {Name: "model", Label: "Model"}, {Name: "tenant", Label: "Tenant"}, {Name: urlfilter.Tag, Label: "Tag:value"}} {
 		if field.Suggest = v.Link("/suggestions", "by", field.Name, "q", ""); field.Name != urlfilter.Tag {
 			field.Value = v.Query.Get(field.Name)
 		}

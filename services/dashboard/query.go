@@ -25,7 +25,13 @@ var filterParameters = slices.DeleteFunc(slices.Sorted(maps.Keys(urlfilter.Param
 // readQuery refuses what it does not know, since a misspelt filter would otherwise show the figures of everything.
 func (v *view) readQuery() (err error) {
 	if v.Query, err = url.ParseQuery(v.request.URL.RawQuery); err != nil {
-		return &parameterError{Parameter: v.request.URL.RawQuery, Why: err.Error()}
+		for pair := range strings.SplitSeq(v.request.URL.RawQuery, "&") {
+			if _, err := url.ParseQuery(pair); err != nil {
+				name, _, _ := strings.Cut(pair, "=")
+				return &parameterError{Parameter: name, Why: err.Error()}
+			}
+		}
+		return &parameterError{Why: err.Error()}
 	}
 	known := slices.Concat(filterParameters, v.page.parameters)
 	for _, name := range slices.Sorted(maps.Keys(v.Query)) {

@@ -19,7 +19,7 @@ const (
 )
 
 // steps are the widths of buckets, in seconds.
-var steps = []int64{1, 2, 5, 10, 30, 60, 2 * 60, 5 * 60, 10 * 60, 3600, 3 * 3600, 6 * 3600, 12 * 3600, day}
+var steps = []int64{1, 2, 5, 10, 30, 60, 2 * 60, 5 * 60, 10 * 60, 3600, 3 * 3600, 6 * 3600, day}
 
 func stepFor(seconds, buckets int64) int64 {
 	least := (seconds + buckets - 1) / buckets

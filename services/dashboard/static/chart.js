@@ -52,6 +52,21 @@
     ctx.restore();
   }
 
+  // A bucket with no neighbour has no band, so its interval is a bar.
+  function drawLoneIntervals(chart, u) {
+    const at = chart.spec.series.findIndex(({ kind }) => kind === "high");
+    if (at < 0) return;
+    const [x, low, high] = [u.data[0], u.data[at], u.data[at + 1]], width = 8 * devicePixelRatio;
+    u.ctx.save();
+    u.ctx.fillStyle = colour(chart.plot, "--tone", chart.spec.series[at].tone, 16);
+    high.forEach((value, i) => {
+      if (value == null || high[i - 1] != null || high[i + 1] != null) return;
+      const top = u.valToPos(value, "y", true);
+      u.ctx.fillRect(u.valToPos(x[i], "x", true) - width / 2, top, width, u.valToPos(low[i], "y", true) - top);
+    });
+    u.ctx.restore();
+  }
+
   function showTip(chart, u) {
     const at = u.cursor.idx;
     if ((chart.tip.hidden = at == null || !chart.spec.tips?.[at])) return;
@@ -89,7 +104,7 @@
   function create(plot, spec) {
     const chart = { plot, spec, tip: Object.assign(document.createElement("div"), { className: "tip", hidden: true, role: "status" }) };
     const axis = { stroke: () => colour(plot, "--muted"), font: "11px " + getComputedStyle(plot).fontFamily, ticks: { show: false } };
-    const size = () => ({ width: plot.clientWidth, height: 200 });
+    const size = () => ({ width: plot.clientWidth, height: 216 });
     chart.u = new uPlot({
       ...size(),
       padding: [18, 20, 0, 0],
@@ -101,13 +116,13 @@
         y: { range: (u, low, high) => [Math.min(0, low), spec.unit === "percent" ? Math.min(1, Math.max(0.05, high * 1.1)) : Math.max(1, high * 1.1)] },
       },
       axes: [
-        { ...axis, grid: { show: false }, size: 34, gap: 2, space: 80, ...(spec.step && { values: timeTicks }) },
+        { ...axis, grid: { show: false }, size: 38, gap: 7, space: 80, ...(spec.step && { values: timeTicks }) },
         { ...axis, grid: { stroke: () => colour(plot, "--line"), width: 1 }, size: 52, space: 34, values: (u, ticks) => ticks.map(formats[spec.unit]),
           ...(spec.unit === "count" && { incrs: [...Array(12).keys()].flatMap((n) => [1, 2, 5].map((m) => m * 10 ** n)) }) },
       ],
       series: [{}, ...spec.series.map((series) => seriesOf(chart, series))],
       bands: spec.series.flatMap(({ kind, tone }, i) => kind === "high" ? [{ series: [i + 1, i], fill: () => colour(plot, "--tone", tone, 16) }] : []),
-      hooks: { draw: [(u) => drawMarks(chart, u)], setCursor: [(u) => showTip(chart, u)], setSelect: [(u) => zoom(chart, u)] },
+      hooks: { draw: [(u) => drawLoneIntervals(chart, u), (u) => drawMarks(chart, u)], setCursor: [(u) => showTip(chart, u)], setSelect: [(u) => zoom(chart, u)] },
     }, dataOf(spec), plot);
     plot.append(chart.tip);
     chart.u.over.addEventListener("click", () => open(chart));
