@@ -20,7 +20,7 @@ import (
 )
 
 // shadow runs one until the test ends or it is removed, which closes ended.
-func (r *rig) shadow(settings worker.ShadowSettings) (s *worker.Shadow, ended <-chan struct{}) {
+func (r *rig) shadow(settings worker.ShadowSettings) (ended <-chan struct{}) {
 	settings.Bus, settings.Rate, settings.Backlog, settings.Members, settings.Grace = r.Bus, 1, 100, 2, 50*time.Millisecond
 	if settings.Log == nil {
 		settings.Log = slog.New(slog.DiscardHandler)
@@ -32,7 +32,7 @@ func (r *rig) shadow(settings worker.ShadowSettings) (s *worker.Shadow, ended <-
 	}()
 	r.t.Cleanup(func() { <-done })
 	<-s.Joined()
-	return s, done
+	return done
 }
 
 // copy does a sink's part.
@@ -118,7 +118,7 @@ func TestAShadowWaitsWhileLiveWorkDoesAndLeavesWhenRemoved(t *testing.T) {
 	r.send(numbered(5)...)
 	watched := countingBus{r.Bus, make(chan struct{})}
 	calm := &backlog.Calm{Bus: watched, Limits: []backlog.Limit{{Topics: []string{r.Topics().Responses()}, Group: bus.GroupWorker, Lag: 4}}}
-	_, ended := r.shadow(worker.ShadowSettings{Pipeline: openPipeline(threeHops).Pipeline, Calm: calm})
+	ended := r.shadow(worker.ShadowSettings{Pipeline: openPipeline(threeHops).Pipeline, Calm: calm})
 	r.copy("three", liveRecord("copy"))
 	for range 5 {
 		<-watched.asked

@@ -156,6 +156,15 @@ func sameTexts(t *testing.T, got, want []string) {
 	}
 }
 
+func await(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
 // awaitLag waits until the group's lag on the responses topic is want.
 func awaitLag(t *testing.T, b bus.Bus, group string, want int64) {
 	t.Helper()

@@ -7,14 +7,13 @@ import (
 	"testing"
 	"time"
 
-	"plumbline/internal/testenv"
 	"plumbline/pkg/bus"
 	"plumbline/pkg/record"
 )
 
 func awaitShadows(t *testing.T, b bus.Bus, want ...bus.Shadow) {
 	t.Helper()
-	testenv.Eventually(t, "the list of shadows", func() bool {
+	await(t, "the list of shadows", func() bool {
 		got, err := b.Shadows(t.Context())
 		return err == nil && reflect.DeepEqual(got, want)
 	})
@@ -60,7 +59,7 @@ func copyTo(t *testing.T, b bus.Bus, name string, texts []string) {
 func shedTo(t *testing.T, b bus.Bus, name string, keep int64) (ids []string) {
 	t.Helper()
 	total := 0
-	testenv.Eventually(t, "the oldest to be shed", func() bool {
+	await(t, "the oldest to be shed", func() bool {
 		n, err := b.Shed(t.Context(), name, keep, func(skips []record.Skip) error {
 			for _, skip := range skips {
 				ids = append(ids, skip.ID)
