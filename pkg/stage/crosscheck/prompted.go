@@ -140,8 +140,8 @@ func ruling(reply, material string) string {
 		if echo.Holds(object) && object != strings.TrimSpace(reply) {
 			continue
 		}
-		next := openingWord(gjson.Get(object, "Answer").Str)
-		if next == "" || word != "" && next != word {
+		next := strings.ToLower(strings.Trim(gjson.Get(object, "Answer").Str, " ."))
+		if next != "yes" && next != "no" || word != "" && next != word {
 			return ""
 		}
 		word = next

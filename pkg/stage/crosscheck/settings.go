@@ -43,6 +43,8 @@ const version = 1
 // yesOrNo is the judge of the paper: an LLM that reads one whole sample and one sentence.
 const yesOrNo = "llm"
 
+var judgeNames = []string{judge.NLI, yesOrNo, judge.HHEM, judge.MiniCheck, judge.MiniCheck7B, judge.FACTS, judge.AXCEL}
+
 // Kind is the stage "crosscheck". It takes the settings of a judge too.
 func Kind(detectors *detector.Pool, judges *judge.Pool, llms *llm.Pool) pipeline.Kind {
 	return pipeline.Kind{Name: "crosscheck", Defaults: func() pipeline.Settings {
@@ -139,8 +141,8 @@ func (s *settings) judgeVersion() (string, error) {
 		return "", errors.New("method: implicit takes no judge, as its models judge for themselves: list them under models")
 	case s.Method == Implicit:
 		return subject.ModelsVersion(s.Models)
-	case j.Judge == judge.ROUGE:
-		return "", errors.New("judge is rouge, which counts shared words and cannot tell what is true")
+	case !slices.Contains(judgeNames, j.Judge):
+		return "", fmt.Errorf("judge is %q: use one of %s", j.Judge, strings.Join(judgeNames, ", "))
 	case j.Judge != yesOrNo:
 		return j.Version()
 	case !reflect.DeepEqual(j, judge.Settings{Judge: yesOrNo, Settings: j.Settings}):

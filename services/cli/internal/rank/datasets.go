@@ -31,10 +31,10 @@ var datasets = map[string]func(*loader, gjson.Result) error{
 	"wikibio":    (*loader).wikiBio,
 	"mhalubench": (*loader).mHaluBench,
 	"avhallubench-visual": func(l *loader, row gjson.Result) error {
-		return l.avHalluBench(row, "visual_description", "video", ".mp4", "Describe what can be seen in the video, in one paragraph.")
+		return l.avHalluBench(row, "visual_description", "video", ".mp4", "Give one paragraph on the things and actions seen in the video.")
 	},
 	"avhallubench-audio": func(l *loader, row gjson.Result) error {
-		return l.avHalluBench(row, "audio_description", "audio", ".wav", "Describe what can be heard, in one paragraph.")
+		return l.avHalluBench(row, "audio_description", "audio", ".wav", "Give one paragraph on the sounds and speech in the audio.")
 	},
 }
 
@@ -185,7 +185,7 @@ func (l *loader) mHaluBench(row gjson.Result) error {
 	}
 	label, err := falseShare(labels, mHaluBenchLabels)
 	name := path.Base(fields[0])
-	l.answer(l.item(name, record.Event{Question: "Describe the image in one paragraph.", Media: l.medium("image", name)}), "mhalubench", fields[1], label)
+	l.answer(l.item(name, record.Event{Question: "Give one paragraph on the things seen in the image.", Media: l.medium("image", name)}), "mhalubench", fields[1], label)
 	return err
 }
 
