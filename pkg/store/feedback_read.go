@@ -40,13 +40,11 @@ func locatedBy(keys string) string {
 
 func (c *condition) keys(keys []uuid.UUID) string { return c.value("Array(UUID)", uuid.UUIDs(keys).Strings()) }
 
-const retained = "first_seen >= assumeNotNull((SELECT start FROM retention_start))"
-
 // lookUp reads columns of the standing outcomes that have these keys and meet the condition. Unlike the view standing,
 // it weighs no other key's rivals.
 func (s *Store) lookUp(columns, keys string, where *condition) string {
 	return fmt.Sprintf("SELECT %s FROM (SELECT * FROM outcomes PREWHERE %s ORDER BY grade DESC, %s, serial LIMIT 1 BY key) WHERE %s AND %s",
-		columns, locatedBy(keys), s.layout.Landing(), retained, where)
+		columns, locatedBy(keys), s.layout.Landing(), unexpired, where)
 }
 
 // drawnFor is true of a row of reviewed that was drawn under no filter but those of the sample.
@@ -104,7 +102,7 @@ const RecentAnswers = 20_000
 // standing, and differs only where a retry has replaced a verdict that the condition selects by one that it does not.
 func recent(columns string, where *condition) string {
 	return fmt.Sprintf("(SELECT * FROM (SELECT key, %s FROM outcomes WHERE %s AND %s ORDER BY attempt DESC LIMIT %d) LIMIT 1 BY key)",
-		columns, retained, where, RecentAnswers)
+		columns, unexpired, where, RecentAnswers)
 }
 
 // Scores counts answers by verdict, and by whole hundredths of their score.
