@@ -13,9 +13,10 @@ import (
 // pairedAtOnce bounds the outcomes that one statement joins, but for a single larger write.
 const pairedAtOnce = 50_000
 
-// unpaired selects the outcomes of shadows and replays, within a range of attempts, that stand beside no live one.
+// unpaired selects the outcomes of shadows and replays, within a range of attempts, that are not yet beside a standing live one.
 const unpaired = `FROM standing WHERE role != 'live' AND attempt BETWEEN {from:UInt64} AND {to:UInt64} AND serial NOT IN
-	(SELECT shadow_serial FROM pairs WHERE live_serial != 0 AND shadow_attempt BETWEEN {from:UInt64} AND {to:UInt64})`
+	(SELECT shadow_serial FROM pairs WHERE live_serial != 0 AND shadow_attempt BETWEEN {from:UInt64} AND {to:UInt64}
+		AND live_serial NOT IN (SELECT loser FROM outranked))`
 
 // liveKey is identityKey of a row's live identity.
 const liveKey = `toUUID(UUIDNumToString(toFixedString(substring(SHA256(concat(
@@ -60,15 +61,24 @@ func pairStatement() string {
 		strings.Join(names, ", "), liveKey, unpaired, shadow, live)
 }
 
-// Pair sets the outcomes of shadows and replays beside the live ones of their events. It covers those written since the
-// given time, or all for the zero time, and takes up again those of which either side has been superseded. Any number of
-// processes may call it at once. It reports whether it found any. The other methods on pairs see only what it has paired.
+// Pair sets the outcomes of shadows and replays beside the live ones of their events, and reports whether it found any.
+// It covers those written since the given time. With the zero time it covers all, and renews the pairs whose live side
+// has been superseded. Any number of processes may call it at once. The other methods on pairs see only what it has paired.
 func (s *Store) Pair(ctx context.Context, since time.Time) (found bool, err error) {
 	between := func(from, to uint64) []any { return []any{clickhouse.Named("from", from), clickhouse.Named("to", to)} }
+	written := between(uint64(max(since.Unix(), 0))<<32, 1<<64-1)
+	if !since.IsZero() {
+		// This costs far less than to ask which outcomes stand.
+		const anyNew = `SELECT toBool(count()) FROM outcomes WHERE role != 'live' AND attempt >= {from:UInt64}
+			AND serial NOT IN (SELECT shadow_serial FROM pairings WHERE live_serial != 0 AND shadow_attempt >= {from:UInt64})`
+		if err := s.conn.QueryRow(ctx, anyNew, written...).Scan(&found); err != nil || !found {
+			return false, withoutURL(err)
+		}
+	}
 	var ranges [][2]uint64
 	filled := uint64(pairedAtOnce)
 	query := "SELECT attempt, count() " + unpaired + " GROUP BY attempt ORDER BY attempt SETTINGS max_threads = 1"
-	err = s.each(ctx, query, between(uint64(max(since.Unix(), 0))<<32, 1<<64-1), func(rows driver.Rows) error {
+	err = s.each(ctx, query, written, func(rows driver.Rows) error {
 		var attempt, count uint64
 		err := rows.Scan(&attempt, &count)
 		if filled += count; filled > pairedAtOnce {

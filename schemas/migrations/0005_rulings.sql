@@ -1,5 +1,5 @@
 -- Each outcome of a shadow or a replay beside the live one of its event, without their texts.
--- Pairing an outcome again replaces its row. A side's content is a hash of the event's texts and the
+-- Pairing an identity again replaces its row. A side's content is a hash of the event's texts and the
 -- side's correction, or 0 if it changed nothing. Where the live side has not ended, its serial is 0.
 CREATE TABLE IF NOT EXISTS pairings {{.OnCluster}}
 (
@@ -32,18 +32,19 @@ CREATE TABLE IF NOT EXISTS pairings {{.OnCluster}}
     live_content UInt64, shadow_content UInt64,
     live_kept Float32, shadow_kept Float32,
     live_run_ms Float32, shadow_run_ms Float32,
-    live_tokens Float32, shadow_tokens Float32
+    live_tokens Float32, shadow_tokens Float32,
+
+    INDEX by_attempt shadow_attempt TYPE minmax GRANULARITY 1
 )
 ENGINE = {{.Engine "ReplacingMergeTree"}}
 PARTITION BY toDate(shadow_seen)
-ORDER BY (role, pipeline, shadow_attempt, shadow_serial);
+ORDER BY (role, pipeline, shadow_seen, shadow_key);
 
--- The pairings whose outcomes both still stand.
+-- The latest pairing of each identity that has not expired.
 CREATE VIEW IF NOT EXISTS pairs {{.OnCluster}} AS
 SELECT *
 FROM pairings FINAL
 WHERE least(first_seen, shadow_seen) >= assumeNotNull((SELECT start FROM retention_start))
-    AND shadow_serial NOT IN (SELECT loser FROM outranked) AND live_serial NOT IN (SELECT loser FROM outranked)
 SETTINGS do_not_merge_across_partitions_select_final = 1;
 
 -- What a referee made of a content. Any other outcome stands above the referee's own failure.

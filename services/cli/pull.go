@@ -18,7 +18,7 @@ func newPullCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pull",
 		Short: "Download and prepare all that a pipeline and up need",
-		Long: `Pull downloads the embedded ClickHouse, and the models and runtime of a pipeline and its shadows, and prepares the models,
+		Long: `Pull downloads the embedded ClickHouse, and the models and runtime of a pipeline, its shadows and their referee, and prepares the models,
 so that later commands start at once and need no network. What is already there is left alone, and
 it is safe to interrupt. With --clickhouse the embedded ClickHouse is left out.`,
 		Example: `  plumbline pull
@@ -26,7 +26,7 @@ it is safe to interrupt. With --clickhouse the embedded ClickHouse is left out.`
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runPull(cmd) },
 	}
-	addConfigFlags(cmd, "pipeline", "shadow", "clickhouse")
+	addConfigFlags(cmd, "pipeline", "shadow", "referee", "clickhouse")
 	return cmd
 }
 
@@ -69,5 +69,5 @@ func runPull(cmd *cobra.Command) error {
 			return errors.Join(storeErr, err)
 		}
 	}
-	return storeErr
+	return errors.Join(storeErr, pullReferee(ctx, cfg, models, out))
 }

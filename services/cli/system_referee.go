@@ -2,10 +2,13 @@ package cli
 
 import (
 	"context"
+	"fmt"
+	"io"
 
 	"plumbline/pkg/bus"
 	"plumbline/pkg/judge"
 	"plumbline/pkg/llm"
+	"plumbline/pkg/model"
 	"plumbline/services/internal/backlog"
 	"plumbline/services/internal/compare"
 	"plumbline/services/internal/compare/referee"
@@ -22,8 +25,7 @@ func (s *system) loadReferee() error {
 	if err != nil {
 		return err
 	}
-	// It reads one pair at a time, so a local judge takes one core.
-	if choice.Judge.Judge == judge.NLI || choice.Judge.Judge == judge.HHEM || choice.Judge.Judge == judge.MiniCheck {
+	if choice.Local() {
 		choice.Judge.Threads = 1
 	}
 	ruler := &compare.Ruler{Choice: choice, Open: judge.NewPool(s.models, llm.NewPool()).Open}
@@ -31,10 +33,22 @@ func (s *system) loadReferee() error {
 		if s.runs.has(workerService) {
 			topics := s.bus.Topics()
 			live := backlog.Limit{Topics: worker.Inputs(s.live, topics), Group: bus.GroupWorker, Lag: refereeLag}
-			ruler.Wait = (&backlog.Calm{Bus: s.bus, Limits: []backlog.Limit{live, sink.LowLag(topics)}}).Wait
+			ruler.Wait = (&backlog.Calm{Bus: s.bus, Busy: s.front.checking, Limits: []backlog.Limit{live, sink.LowLag(topics)}}).Wait
 		}
 		ruler.Watch(ctx, s.currentStore)
 		return nil
 	})
 	return nil
+}
+
+// pullReferee fetches the referee's model if the configuration has a shadow or names a referee.
+func pullReferee(ctx context.Context, cfg config, models *model.Library, out io.Writer) error {
+	choice, err := referee.Choose(cfg.Referee)
+	if err != nil || !choice.Local() || cfg.Referee == "" && len(cfg.Shadows) == 0 {
+		return err
+	}
+	if _, err = judge.NewPool(models, llm.NewPool()).Open(ctx, choice.Judge); err == nil {
+		fmt.Fprintf(out, "The referee %s is ready.\n", printable(choice.Model))
+	}
+	return err
 }

@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"plumbline/pkg/store"
 	"plumbline/services/internal/compare"
@@ -16,6 +19,9 @@ const (
 	// differingShown is how many answers the page lists, and differingBytes about how much of each.
 	differingShown = 20
 	differingBytes = 700
+	// A comparison of manyPairs is dear to read and slow to change, so it is shown again for keptFor.
+	manyPairs = 100_000
+	keptFor   = 30 * time.Second
 )
 
 func (d *dashboard) shadowsPages() []*page {
@@ -23,9 +29,25 @@ func (d *dashboard) shadowsPages() []*page {
 		choice, _ := referee.Choose("") // The default is valid.
 		d.Referee = &compare.Ruler{Choice: choice}
 	}
+	type key struct{ address, tenant string }
+	kept, _ := lru.New[key, shadowsData](16) // It fails only for a size below 1.
+	load := func(ctx context.Context, v *view) (any, error) {
+		asked := key{address: v.Here()}
+		if v.Filter.Tenant != nil {
+			asked.tenant = "=" + *v.Filter.Tenant
+		}
+		if data, ok := kept.Get(asked); ok && v.Now.Sub(data.read) < keptFor {
+			return data, nil
+		}
+		data, err := d.readShadows(ctx, v)
+		if err == nil && data.Report != nil && data.Paired >= manyPairs {
+			kept.Add(asked, data)
+		}
+		return data, err
+	}
 	return []*page{{
 		path: "/shadows", title: "Shadows", about: "Another pipeline against the live one, on the same answers", template: "shadows.html",
-		filters: true, live: true, charts: true, assets: []string{"shadows.css"}, parameters: []string{shadowParameter}, load: d.loadShadows,
+		filters: true, live: true, charts: true, assets: []string{"shadows.css"}, parameters: []string{shadowParameter}, load: load,
 		funcs: map[string]any{
 			"name": compare.Name, "said": compare.Said,
 			"change": func(before, after string) []piece { return abridge(diffOf(before, after), differingBytes) },
@@ -39,11 +61,12 @@ type shadowsData struct {
 	*compare.Report
 	// Trouble is what holds the referee up.
 	Trouble string
+	read    time.Time
 }
 
-func (d *dashboard) loadShadows(ctx context.Context, v *view) (any, error) {
+func (d *dashboard) readShadows(ctx context.Context, v *view) (shadowsData, error) {
 	matchups, err := v.store.Matchups(ctx, v.Filter)
-	data := shadowsData{Matchups: matchups, Trouble: d.Referee.Trouble()}
+	data := shadowsData{Matchups: matchups, Trouble: d.Referee.Trouble(), read: v.Now}
 	if err != nil || len(matchups) == 0 {
 		return data, err
 	}

@@ -3,7 +3,9 @@ package compare_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -235,34 +237,37 @@ func TestWatchRulesOnNewPairsOnceItMay(t *testing.T) {
 	testenv.Eventually(t, "the second ruling", wins(2))
 }
 
-// BenchmarkRead reads a comparison of many pairs, of which one in ten has a correction, beside counting them once.
+// BenchmarkRead is the page's reads with a million pairs, of which one in ten has a ruling, beside one count of them.
 func BenchmarkRead(b *testing.B) {
-	const pairs = 1_000_000
+	const seeds, copies = 10_000, 100
 	r := newRig(b)
-	for i := range pairs {
-		corrected := wrong
-		if i%10 == 0 {
-			corrected = right
-		}
-		if r.pair(i, wrong, corrected); i%20_000 == 0 {
-			r.write()
-		}
+	for i := range seeds {
+		r.pair(i, wrong, map[bool]string{true: right, false: wrong}[i%10 == 0])
 	}
-	r.write()
-	start := time.Now()
-	m := r.matchups()[0]
-	paired := time.Since(start)
-	r.must(r.Query(b.Context(), new(strings.Builder), fmt.Sprintf(`INSERT INTO rulings
-		SELECT '%s', shadow_content, tenant, id, first_seen, now(), 'repaired', '' FROM pairs WHERE shadow_content != 0`, r.ruler.Choice.Version), "TSV"))
-	for b.Loop() {
-		_, err := r.Matchups(b.Context(), store.Filter{})
+	r.matchups()
+	sql := func(format string, values ...any) {
+		r.must(r.Query(b.Context(), io.Discard, fmt.Sprintf(format, values...), "TSV"))
+	}
+	sql(`INSERT INTO pairings SELECT p.* REPLACE (generateUUIDv4(n) AS shadow_key, p.shadow_seen - n AS shadow_seen,
+		p.turn - bitShiftLeft(n, 32) AS turn, p.shadow_content * (n + 1) AS shadow_content)
+		FROM pairs AS p, (SELECT number AS n FROM numbers(1, %d)) AS copies`, copies-1)
+	sql("INSERT INTO rulings SELECT '%s', shadow_content, tenant, id, first_seen, now(), 'repaired', '' FROM pairs WHERE shadow_content != 0", r.ruler.Choice.Version)
+	measure := func(name string, work func(*testing.B)) {
+		b.Run(name, func(b *testing.B) {
+			var before, after syscall.Rusage
+			r.must(syscall.Getrusage(syscall.RUSAGE_SELF, &before))
+			for b.Loop() {
+				work(b)
+			}
+			r.must(syscall.Getrusage(syscall.RUSAGE_SELF, &after))
+			b.ReportMetric(float64(after.Utime.Nano()+after.Stime.Nano()-before.Utime.Nano()-before.Stime.Nano())/1e9/float64(b.N), "cpu-s/op")
+		})
+	}
+	measure("count", func(*testing.B) { sql("SELECT count() FROM pairs") })
+	measure("page", func(b *testing.B) {
+		b.Helper()
+		matchups, err := r.Matchups(b.Context(), store.Filter{})
 		r.must(err)
-		expect(b, "wins", r.read(m, store.Filter{}).Correction.Wins, pairs/10)
-	}
-	start = time.Now()
-	_, err := r.ReplayVerdicts(b.Context(), "none", store.Filter{})
-	baseline := time.Since(start)
-	r.must(err)
-	b.ReportMetric(baseline.Seconds(), "s/one-join")
-	b.ReportMetric(paired.Seconds(), "s/pairing")
+		expect(b, "wins", r.read(matchups[0], store.Filter{}).Correction.Wins, seeds*copies/10)
+	})
 }

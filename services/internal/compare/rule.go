@@ -105,9 +105,10 @@ func (r *Ruler) rule(ctx context.Context, pair *store.Pair) error {
 }
 
 const (
-	// The ruler rests for idleRest, or for restFactor times as long as it took to find no work.
-	idleRest   = 2 * time.Second
-	restFactor = 10
+	// Pairing rests for restFactor times as long as it took, from idleRest up to longestRest.
+	idleRest    = 2 * time.Second
+	longestRest = 15 * time.Second
+	restFactor  = 10
 	// failureRest follows a failure, and retryAfter is when a pair that the referee failed on is tried again.
 	failureRest = 30 * time.Second
 	retryAfter  = 10 * time.Minute
@@ -118,48 +119,58 @@ const (
 
 // Watch pairs new outcomes and rules on them until ctx ends.
 func (r *Ruler) Watch(ctx context.Context, current func() (*store.Store, error)) {
-	var paired, swept time.Time
-	var caughtUp bool
-	round := func() (ruled int, err error) {
-		st, err := current()
-		if err != nil {
-			return 0, err
-		}
-		start, since := time.Now(), paired.Add(-lateWrite)
-		if start.Sub(swept) > sweepEvery {
-			since = time.Time{}
-		}
-		found, err := st.Pair(ctx, since)
-		if err != nil {
-			return 0, err
-		}
-		if paired = start; since.IsZero() {
-			swept = start
-		}
-		if caughtUp && !found && !since.IsZero() {
-			return 0, nil
-		}
-		return r.ruleAll(ctx, st)
-	}
+	var w watch
 	for rest := idleRest; pause.For(ctx, rest) == nil; {
 		r.wait(ctx)
-		start := time.Now()
-		ruled, err := round()
-		caughtUp = ruled == 0 && err == nil
+		st, err := current()
+		if err == nil {
+			err = w.pair(ctx, st)
+		}
+		if err == nil && w.due {
+			var ruled int
+			ruled, err = r.ruleAll(ctx, st)
+			w.due = ruled > 0 || err != nil
+		}
 		r.trouble.Store(nil)
 		switch {
 		case ctx.Err() != nil:
-			return
 		case err != nil:
 			slog.Warn("the referee of shadows is held up", "error", err)
 			r.trouble.Store(new(err.Error()))
 			rest = failureRest
-		case ruled > 0:
+		case w.due:
 			rest = 0
 		default:
-			rest = min(max(idleRest, restFactor*time.Since(start)), failureRest)
+			rest = time.Until(w.next)
 		}
 	}
+}
+
+// watch is when pairing last began, when it last covered everything, and when it may run again.
+type watch struct {
+	paired, swept, next time.Time
+	// due says that some pair may need a ruling.
+	due bool
+}
+
+func (w *watch) pair(ctx context.Context, st *store.Store) error {
+	start, since := time.Now(), w.paired.Add(-lateWrite)
+	if start.Before(w.next) {
+		return nil
+	}
+	if start.Sub(w.swept) > sweepEvery {
+		since = time.Time{}
+	}
+	found, err := st.Pair(ctx, since)
+	if err != nil {
+		return err
+	}
+	if since.IsZero() {
+		w.swept = start
+	}
+	w.paired, w.due = start, w.due || found || since.IsZero()
+	w.next = time.Now().Add(min(max(idleRest, restFactor*time.Since(start)), longestRest))
+	return nil
 }
 
 // Trouble says why Watch's last round failed, and is empty if it did not.

@@ -59,6 +59,11 @@ func Choose(setting string) (Choice, error) {
 	return Choice{Judge: settings, Model: model, Version: fmt.Sprint(method, "/", version)}, nil
 }
 
+// Local reports whether the judge is a model that runs in this process.
+func (c Choice) Local() bool {
+	return c.Judge.Judge == judge.NLI || c.Judge.Judge == judge.HHEM || c.Judge.Judge == judge.MiniCheck
+}
+
 func readSettings(path string) (settings judge.Settings, err error) {
 	source, err := os.ReadFile(path)
 	if err != nil {
