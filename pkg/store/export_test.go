@@ -20,5 +20,5 @@ func ClusterStatements(file string) ([]string, error) {
 // Shrink makes a few rows behave as many do: any stretch is rolled up, a day of more than 60 rows stays in hours, an
 // hour of 25 is dense, a tag of more than 4 values is wide, and a text search stops after 40 results.
 func (s *Store) Shrink() {
-	s.sizes, s.searchLimit = rollupSizes{least: 2, day: 60, dense: 25, tagValues: 4}, 40
+	s.sizes, s.searchLimit = rollupSizes{least: 2, day: 60, dense: 25, tagValues: 4, largePart: 30}, 40
 }

@@ -60,18 +60,16 @@ func (w walk[Row]) run(ctx context.Context, s *Store, visit func(Row) error) err
 	return nil
 }
 
-func (s *Store) placesBefore(ctx context.Context, where *condition, last place) (places []place, err error) {
-	query := fmt.Sprintf(`SELECT attempt, key, bytes, tenant, id FROM standing
-		WHERE %s AND attempt <= {attempt:UInt64} AND (attempt < {attempt:UInt64} OR key < {key:UUID})
-		ORDER BY attempt DESC, key DESC LIMIT %d`, where, perQuery)
+func (s *Store) placesBefore(ctx context.Context, where *condition, last place) ([]place, error) {
 	arguments := slices.Concat(where.arguments, []any{clickhouse.Named("attempt", last.attempt), clickhouse.Named("key", last.key)})
-	err = s.each(ctx, query, arguments, func(rows driver.Rows) error {
-		var p place
-		err := rows.Scan(&p.attempt, &p.key, &p.bytes, &p.tenant, &p.id)
-		places = append(places, p)
-		return err
+	return covered(ctx, s, func(c cover) string {
+		return fmt.Sprintf(`SELECT attempt, key, bytes, tenant, id FROM outcomes
+			WHERE %s AND attempt <= {attempt:UInt64} AND (attempt < {attempt:UInt64} OR key < {key:UUID}) AND %s
+			ORDER BY attempt DESC, key DESC LIMIT %d`, where, c.standing(s.layout, c), perQuery)
+	}, arguments, func(rows driver.Rows) (p place, err error) {
+		err = rows.Scan(&p.attempt, &p.key, &p.bytes, &p.tenant, &p.id)
+		return p, err
 	})
-	return places, err
 }
 
 func (w walk[Row]) visitAll(ctx context.Context, s *Store, places []place, visit func(Row) error) error {
@@ -95,16 +93,12 @@ func (w walk[Row]) visitAll(ctx context.Context, s *Store, places []place, visit
 }
 
 // read leaves out a row that has been superseded by one that the condition does not select.
-func (w walk[Row]) read(ctx context.Context, s *Store, places []place) (page []Row, err error) {
+func (w walk[Row]) read(ctx context.Context, s *Store, places []place) ([]Row, error) {
 	attempts, keys := make([]uint64, len(places)), make([]uuid.UUID, len(places))
 	for i, p := range places {
 		attempts[i], keys[i] = p.attempt, p.key
 	}
-	query := fmt.Sprintf("SELECT %s FROM standing WHERE %s AND %s ORDER BY attempt DESC, key DESC", w.columns, located, w.where)
-	err = s.each(ctx, query, slices.Concat(w.where.arguments, locate(slices.Compact(attempts), keys)), func(rows driver.Rows) error {
-		row, err := w.scan(rows)
-		page = append(page, row)
-		return err
-	})
-	return page, err
+	return covered(ctx, s, func(c cover) string {
+		return fmt.Sprintf("SELECT %s FROM outcomes WHERE %s AND %s AND %s ORDER BY attempt DESC, key DESC", w.columns, located, w.where, c.standing(s.layout, c))
+	}, slices.Concat(w.where.arguments, locate(slices.Compact(attempts), keys)), w.scan)
 }

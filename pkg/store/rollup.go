@@ -9,7 +9,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 )
 
-// rollupSizes are in rows of outcomes.
+// rollupSizes are in rows.
 type rollupSizes struct {
 	// least is the smallest stretch that is quicker to read as a rollup.
 	least uint64
@@ -19,9 +19,11 @@ type rollupSizes struct {
 	dense uint64
 	// tagValues is the most values that a tag can have and still be kept in a rollup. It is at most 100.
 	tagValues int
+	// largePart is the smallest part of identities whose count is worth remembering.
+	largePart uint64
 }
 
-var defaultSizes = rollupSizes{least: 1000, day: 2_000_000, dense: 300_000, tagValues: 100}
+var defaultSizes = rollupSizes{least: 1000, day: 2_000_000, dense: 300_000, tagValues: 100, largePart: 20_000}
 
 const (
 	// settling is how long after its end a stretch is left to the writes that began in it.

@@ -335,3 +335,29 @@ func TestResultsOfGathersAnEventsOutcomes(t *testing.T) {
 		t.Errorf("another tenant got %v, want ErrNotFound", err)
 	}
 }
+
+func TestStatsCountAnIDOnceAcrossPartsAndAsTheRetentionMoves(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 0)
+	s, ctx := w.writer, t.Context()
+	receive := func(from, to int) {
+		batch := new(store.Batch)
+		for id := from; id < to; id++ {
+			batch.AddReceived("", fmt.Sprint(id), "")
+		}
+		must(t, s.Write(ctx, batch))
+		w.now = w.now.Add(5 * time.Minute)
+	}
+	query(t, s, "SYSTEM STOP MERGES identities")
+	receive(0, 40)
+	receive(30, 70)
+	wantStats(t, s, [4]uint64{70, 0, 70, 0})
+	receive(65, 75)
+	write(t, s, finished("0"), finished("74"), finished("75"))
+	wantStats(t, s, [4]uint64{76, 3, 73, 0})
+	must(t, s.SetRetention(ctx, time.Since(w.began.Add(time.Minute))))
+	wantStats(t, s, [4]uint64{36, 2, 34, 0})
+	query(t, s, "SYSTEM START MERGES identities")
+	query(t, s, "OPTIMIZE TABLE identities FINAL")
+	wantStats(t, s, [4]uint64{36, 2, 34, 0})
+}

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -46,6 +45,7 @@ func (s *Store) Funnel(ctx context.Context, filter Filter) (Stats, error) {
 	if filter.App != "" || filter.NoApp {
 		c.add("first_app = %s", c.value("String", filter.App))
 	}
+	// The selection has no parameters of its own for those of c to clash with.
 	var ended uint64
 	var start int64
 	query := "SELECT " + countColumns + `, sumIf(n, kind = 'result'), sumIf(n, kind = 'dead'), sumIf(n, kind = 'sampled_out'),
@@ -75,9 +75,3 @@ func (s *Store) Funnel(ctx context.Context, filter Filter) (Stats, error) {
 }
 
 const day = 24 * time.Hour
-
-func (s *Store) received(ctx context.Context, c *condition, start int64) (n uint64, err error) {
-	query := fmt.Sprintf("WITH app AS first_app, toDate(first_seen) AS first_day SELECT count() FROM identities FINAL WHERE live AND first_seen >= %d AND %s", start, c)
-	err = s.conn.QueryRow(ctx, query, c.arguments...).Scan(&n)
-	return n, withoutURL(err)
-}

@@ -53,6 +53,7 @@ type Store struct {
 	sizes       rollupSizes
 	searchLimit uint64
 	cover       cachedCover
+	base        baseCounts
 	readers     chan struct{}
 
 	identities table[*identity]
