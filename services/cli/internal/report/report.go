@@ -2,6 +2,7 @@
 package report
 
 import (
+	"cmp"
 	"bytes"
 	"fmt"
 	"io"
@@ -85,7 +86,7 @@ func Failure(result *record.Result) string {
 			return judgement.Error
 		}
 	}
-	return crossCheckFailure(result)
+	return cmp.Or(crossCheckFailure(result), factCheckFailure(result))
 }
 
 // Count writes a number with its noun, such as "1 row" or "2 rows".

@@ -58,6 +58,7 @@ func (t Text) Write(rec *record.Record, line int) error {
 	c.correction()
 	c.scores()
 	c.crossChecks()
+	c.factChecks()
 	_, err := io.WriteString(t.Out, c.out.String()+"\n")
 	return err
 }
@@ -130,10 +131,14 @@ func (c *card) finding(span record.Span) {
 		if !isSample {
 			name, source = evidenceSource(&c.rec.Event, evidence)
 		}
-		quote := styled(plain, shorten(between([]rune(source), evidence.Start, evidence.End))).add(dim, "  — "+name)
-		for _, line := range quote.lines(max(c.Width-labelWidth-4, leastWidth), c.Colour) {
-			c.out.WriteString(strings.Repeat(" ", labelWidth+2) + paint(dim, "│ ", c.Colour) + line + "\n")
-		}
+		c.quote(between([]rune(source), evidence.Start, evidence.End), name)
+	}
+}
+
+// quote writes a source's words below a field.
+func (c *card) quote(words, source string) {
+	for _, line := range styled(plain, shorten(words)).add(dim, "  — "+source).lines(max(c.Width-labelWidth-4, leastWidth), c.Colour) {
+		c.out.WriteString(strings.Repeat(" ", labelWidth+2) + paint(dim, "│ ", c.Colour) + line + "\n")
 	}
 }
 
