@@ -42,6 +42,13 @@ func (c *claim) inTopic(p passage) bool {
 	return held(c.topic, p.all) >= len(c.topic)-len(c.topic)/3 || len(c.subject) > 0 && held(c.subject, under) == len(c.subject)
 }
 
+// concerns reports whether the passage names the claim's subject at least in part, as a surname does.
+// One that does not could only support the claim by a pronoun that stands for another.
+func (c *claim) concerns(p passage) bool {
+	return !c.Named || 2*held(c.subject, p.all) >= len(c.subject) || c.sameRole(p) ||
+		held(c.subject[max(len(c.subject)-1, 0):], p.all) > 0 && c.subject[len(c.subject)-1].Is(lex.Capital)
+}
+
 // couldRefute reports whether the passage speaks of the claim's matter, and of its subject or of another in that one's sole role.
 func (c *claim) couldRefute(p passage) bool {
 	return c.inTopic(p) && (c.sameSubject(p) && c.sameMatter(p) || c.sameRole(p))
@@ -79,11 +86,11 @@ var (
 	}
 )
 
-var (
-	leastMatter          = 0.5
-	leastMatterNoSubject = 0.6
-	twoDifferences       = true
-	kinds                = true
+// The share of what a claim says of its subject that a passage must speak of. It is higher for a claim with no subject,
+// and for a long one that the passage opposes by neither a value nor a negation, as it may only tell other things.
+const (
+	leastMatter, leastWithNoSubject, leastOfLong = 0.5, 0.6, 0.7
+	longClaim                                    = 5 // words
 )
 
 func (c *claim) sameMatter(p passage) bool {
@@ -97,16 +104,39 @@ func (c *claim) sameMatter(p passage) bool {
 	names := held(c.names, p.all)
 	share := float64(len(shared)+names) / float64(len(matter)+len(c.names))
 	switch {
-	case twoDifferences && otherValue && names < len(c.names) && !slices.ContainsFunc(shared, once.Has):
+	case otherValue && names < len(c.names) && !slices.ContainsFunc(shared, once.Has):
 		return false // "To Mexico in 9 days" does not speak against "to Canada in 5".
+	case c.sameSlot(p):
+		return true
 	case len(c.subject) == 0:
-		return share >= leastMatterNoSubject
+		return share >= leastWithNoSubject
 	case len(matter) == 0:
 		return otherValue || names > 0 || c.otherName(p)
-	case kinds && len(matter) == 1 && len(c.names)+len(c.values) == 0 && c.classifies(p):
+	case len(matter) == 1 && len(c.names)+len(c.values) == 0 && c.classifies(p):
 		return true
+	case !otherValue && negative(c.words) == negative(p.own) && len(matter)+len(c.names) >= longClaim:
+		return share >= leastOfLong
 	}
 	return len(shared) > 0 && max(share, float64(len(shared))/float64(len(matter))) >= leastMatter
+}
+
+// sameSlot reports whether the passage has another value after the very words that one of the claim's follows.
+func (c *claim) sameSlot(p passage) bool {
+	before := func(words []lex.Word, q text.Quantity) (stems []lex.Stem) {
+		for _, w := range slices.Backward(content(words)) {
+			if int(w.End) <= q.Start && len(stems) < 2 {
+				stems = append(stems, w.Stem)
+			}
+		}
+		return stems
+	}
+	return slices.ContainsFunc(c.values, func(q text.Quantity) bool {
+		ours := before(c.words, q)
+		return len(ours) == 2 && !q.Loose && !q.BackedBy(p.values) &&
+			slices.ContainsFunc(p.values, func(given text.Quantity) bool {
+				return text.Rivals(q, given) && slices.Equal(ours, before(p.own, given))
+			})
+	})
 }
 
 // otherName reports whether the passage has a name after the preposition that the claim has one after: "in Berlin" and "in Paris".

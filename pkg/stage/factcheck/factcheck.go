@@ -165,7 +165,8 @@ func (c *checker) openKnowledge(ctx context.Context, folder, fingerprint string)
 		slog.WarnContext(ctx, "the knowledge base is incomplete", "folder", folder, "unreadable", n, "files", c.index.Files)
 	}
 	search := func(ctx context.Context, asked *claim) ([]prose.Document, error) {
-		return c.index.Search(ctx, asked.query().Claim)
+		q := asked.query()
+		return c.index.Search(ctx, q.Claim, q.Topics[0])
 	}
 	c.sources = append([]source{{sourceKind{"knowledge_base", "The knowledge base"}, search}}, c.sources...)
 	return nil

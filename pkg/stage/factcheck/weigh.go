@@ -39,13 +39,12 @@ type stance struct {
 	source record.FactSource
 }
 
-var (
+const (
 	// documentsRead is how many of a source's documents the judge gets for one claim.
 	documentsRead = 3
 	// A document is read if it has leastShare of the claim's words, and rivalShare of what the best one has.
-	leastShare, rivalShare float32 = 0.3, 0.7
-	premiseWords                   = 70
-	valuesGuard                    = true
+	leastShare, rivalShare = 0.3, 0.7
+	premiseWords           = 70
 )
 
 func (s scale) weigh(ctx context.Context, c *claim, kind string, documents []prose.Document) (outcome, error) {
@@ -129,7 +128,8 @@ func (s scale) excerpt(c *claim, document prose.Document) excerpt {
 	e := excerpt{Document: document, corpus: s.reader.Read(&event)}
 	q := e.corpus.Query(c.searched(), c.values, nil)
 	astray := func(hit evidence.Hit) bool { return e.Rating == "" && !c.inTopic(e.passage(hit)) }
-	if e.hits = slices.DeleteFunc(e.corpus.Search(&q), astray); len(e.hits) == 0 {
+	e.hits = slices.DeleteFunc(e.corpus.Search(&q), astray)
+	if !slices.ContainsFunc(e.hits, func(hit evidence.Hit) bool { return c.concerns(e.passage(hit)) }) {
 		return e
 	}
 	e.chosen = slices.DeleteFunc(e.corpus.Select(&q, e.hits, premiseWords), func(hit evidence.Hit) bool { return hit.Own == 0 })
@@ -165,12 +165,12 @@ func (e excerpt) stance(c *claim, hits []evidence.Hit) (s stance) {
 	return s
 }
 
-// readPassages asks first about the sentences that could refute the claim, and then whether the best of all support it.
+// readPassages asks whether the best sentences support the claim and, if not, whether those that could refute it do.
 func (s scale) readPassages(ctx context.Context, c *claim, e excerpt) (stance, error) {
 	premise := e.corpus.Premise(e.chosen, c.Text, c.values)
 	entailed, contradicted, err := s.ask(ctx, premise, c.Text)
 	found := e.stance(c, e.chosen)
-	if entailed > judge.Pass && (!valuesGuard || backed(c.values, premise)) {
+	if entailed > judge.Pass && backed(c.values, premise) {
 		found.finding, found.confidence = record.FindingSupported, entailed
 	}
 	if err != nil || entailed > judge.Pass {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/blevesearch/bleve/v2"
+	"github.com/blevesearch/bleve/v2/analysis"
 	"github.com/blevesearch/bleve/v2/search"
 	"github.com/blevesearch/bleve/v2/search/query"
 	"github.com/gofrs/flock"
@@ -86,15 +87,22 @@ func (x *Index) Close() error { return x.index.Close() }
 
 const (
 	passagesFound = 8
+	subjectBoost  = 3
 	// mostCandidates bounds how many passages one search scores, however large the index.
 	mostCandidates = 4000
 )
 
-// Search returns the documents that share most with the words, best first, each with only its best passages.
-func (x *Index) Search(ctx context.Context, words string) ([]prose.Document, error) {
-	terms, err := x.terms(ctx, words)
+// Search returns the documents that share most with a claim, best first, each with only its best passages.
+// The words of its subject count for more.
+func (x *Index) Search(ctx context.Context, claim, subject string) ([]prose.Document, error) {
+	terms, err := x.terms(ctx, claim)
 	if err != nil || len(terms) == 0 {
 		return nil, err
+	}
+	for _, token := range x.analyse(subject) {
+		if at := slices.IndexFunc(terms, func(t term) bool { return t.text == string(token.Term) }); at >= 0 {
+			terms[at].boost = subjectBoost
+		}
 	}
 	return x.search(ctx, narrowed(terms))
 }
@@ -103,6 +111,11 @@ func (x *Index) Search(ctx context.Context, words string) ([]prose.Document, err
 type term struct {
 	text     string
 	passages uint64
+	boost    query.Boost
+}
+
+func (x *Index) analyse(words string) analysis.TokenStream {
+	return x.index.Mapping().AnalyzerNamed(analyzer).Analyze([]byte(words))
 }
 
 // terms returns the distinct words that the index knows, the rarest first.
@@ -116,13 +129,13 @@ func (x *Index) terms(ctx context.Context, words string) (terms []term, err erro
 		return nil, err
 	}
 	defer reader.Close()
-	for _, token := range x.index.Mapping().AnalyzerNamed(analyzer).Analyze([]byte(words)) {
+	for _, token := range x.analyse(words) {
 		postings, err := reader.TermFieldReader(ctx, token.Term, wordsField, false, false, false)
 		if err != nil {
 			return nil, err
 		}
 		if count := postings.Count(); count > 0 {
-			terms = append(terms, term{string(token.Term), count})
+			terms = append(terms, term{string(token.Term), count, 1})
 		}
 		postings.Close()
 	}
@@ -137,7 +150,7 @@ func (x *Index) terms(ctx context.Context, words string) (terms []term, err erro
 func narrowed(terms []term) query.Query {
 	queries, rare, candidates := make([]query.Query, len(terms)), 0, uint64(0)
 	for i, t := range terms {
-		queries[i] = &query.TermQuery{Term: t.text, FieldVal: wordsField}
+		queries[i] = &query.TermQuery{Term: t.text, FieldVal: wordsField, BoostVal: &t.boost}
 		if candidates += t.passages; candidates <= mostCandidates {
 			rare++
 		}

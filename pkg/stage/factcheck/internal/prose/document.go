@@ -104,6 +104,9 @@ func (r *reader) add(sentence string) {
 		return
 	}
 	reading := r.thread.Read(sentence)
+	if len(r.sentences) == 0 && r.headings[0] == "" && reading.Named { // A text with no title is about what it opens with.
+		r.headings[0] = heading(reading.Text[reading.SubjectStart:reading.SubjectEnd])
+	}
 	var under []string
 	for _, above := range append(r.headings[:], reading.Topic, r.lead) {
 		if above != "" && !slices.ContainsFunc(under, func(known string) bool { return strings.EqualFold(known, above) }) {

@@ -3,6 +3,7 @@
 package prose
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -13,6 +14,8 @@ import (
 type Thread struct {
 	// person is what "he" and "she" stand for, and thing what "it" and "they" do.
 	person, thing string
+	// object is the name that a person's latest verb took.
+	object string
 	// topic is the latest subject that was a name, and names are the recent ones.
 	topic string
 	names []string
@@ -54,6 +57,7 @@ var (
 	him     = lex.StemOf("him")
 	the     = lex.StemOf("the")
 	fillers = lex.NewSet("to that")
+	rules   = lex.NewSet("forbidden prohibited permitted recommended advised")
 )
 
 // Read takes the text's next sentence.
@@ -91,7 +95,8 @@ func (t *Thread) resolve(sentence string, words []lex.Word, at int, ending strin
 	pronoun, name := bare(words[at].In(sentence)), t.thing
 	if persons.Has(words[at]) {
 		if name = t.person; name != "" {
-			t.topic, t.thing = name, object(sentence, words, at+1)
+			t.topic, t.object = name, object(sentence, words, at+1)
+			t.thing = t.object
 		}
 	} else if next := words[at+1 : min(at+5, len(words))]; strings.EqualFold(pronoun, "it") && standsForNothing(next) {
 		return Reading{Text: sentence}
@@ -104,7 +109,7 @@ func (t *Thread) resolve(sentence string, words []lex.Word, at int, ending strin
 	if to := subjectEnd(sentence, words, at); ending != "" && to > at {
 		r.SubjectEnd = int(words[to-1].End) + len(r.Text) - len(sentence)
 	}
-	if r.Named = slices.Contains(t.names, name) || name == t.person || strings.ToLower(name[1:]) != name[1:]; !r.Named {
+	if r.Named = slices.Contains(t.names, name) || name == t.object || strings.ToLower(name[1:]) != name[1:]; !r.Named {
 		r.Topic = t.topic
 	}
 	return r
@@ -113,7 +118,7 @@ func (t *Thread) resolve(sentence string, words []lex.Word, at int, ending strin
 // standsForNothing is true of what follows "it" in "it is illegal to" and "it seems that", and not in "it was sold to".
 func standsForNothing(next []lex.Word) bool {
 	at := slices.IndexFunc(next, fillers.Has)
-	return at > 0 && (next[at].Stem == lex.StemOf("that") || next[0].Is(lex.Auxiliary) && !next[at-1].Is(lex.Inflected))
+	return at > 0 && (next[at].Stem == lex.StemOf("that") || next[0].Is(lex.Auxiliary) && (!next[at-1].Is(lex.Inflected) || rules.Has(next[at-1])))
 }
 
 // follow takes note of the subject words[from:to].
@@ -139,9 +144,8 @@ func (t *Thread) follow(r *Reading, words []lex.Word, from, to int) {
 	if !capital(subject[0]) || !capital(subject[len(subject)-1]) || lex.Find(words, him) >= 0 {
 		return
 	}
-	if t.person = name; object(r.Text, words, to) != "" {
-		t.thing = object(r.Text, words, to)
-	}
+	t.person, t.object = name, object(r.Text, words, to)
+	t.thing = cmp.Or(t.object, t.thing)
 }
 
 // fullName returns the recent name of a person that the subject is the surname of.
