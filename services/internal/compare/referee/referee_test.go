@@ -81,14 +81,14 @@ func TestChoose(t *testing.T) {
 		return path
 	}
 	for setting, want := range map[string]string{
-		"":                 "nli-deberta-v3-small",
-		"acme/own-nli":     "own-nli",
-		"hhem":             "hallucination_evaluation_model",
-		"rouge":            "cannot tell what is true",
-		"facts":            "is missing",
-		"missing.yaml":     "no such file",
-		file(""):           "expected one judge's settings",
-		file("modle: x\n"): `referee.yaml:1: not valid YAML: unknown field "modle"`,
+		"":                  "nli-deberta-v3-small",
+		"acme/own-nli":      "own-nli",
+		"hhem":              "hallucination_evaluation_model",
+		"rouge":             "cannot tell what is true",
+		"facts":             "is missing",
+		"missing.yaml":      "no such file",
+		file(""):            "expected one judge's settings",
+		file("colour: x\n"): `referee.yaml:1: not valid YAML: unknown field "colour"`,
 		file("\ufeffjudge: facts\r\nmodel: llama3.3\r\nbase_url: http://localhost:11434/v1\r\n"): "llama3.3",
 	} {
 		choice, err := referee.Choose(setting)
