@@ -92,10 +92,10 @@ func wilson(hits, total int) string {
 func knownTraffic(t *testing.T) *store.Store {
 	t.Helper()
 	st, batch, n := teststore.New(t), new(store.Batch), 0
-	add := func(times int, hour time.Duration, app string, verdict record.Verdict, role record.Role) {
+	add := func(times int, hour int, app string, verdict record.Verdict, role record.Role) {
 		for range times {
 			n++
-			r := record.New(record.Event{ID: fmt.Sprint("r-", n), Tenant: "acme", App: app, Model: "m", Response: "45 days"}, noon.Add(hour*time.Hour))
+			r := record.New(record.Event{ID: fmt.Sprint("r-", n), Tenant: "acme", App: app, Model: "m", Response: "45 days"}, noon.Add(time.Duration(hour)*time.Hour))
 			r.Result.Role, r.Result.Pipeline, r.Result.Revision, r.Result.Verdict = role, "p-"+string(role), "rev", verdict
 			r.Ready, r.Result.Stages = r.Received.Add(250*time.Millisecond), []record.StageRun{{Name: "detect", WaitMS: 5, RunMS: 200}}
 			if verdict == record.Hallucinated {

@@ -20,13 +20,20 @@ type Watch struct {
 	Dead bool
 }
 
-func (w Watch) where() *condition {
+// rivalry is longer than an insert can take, and than two sinks' clocks differ.
+const rivalry = 15 * time.Minute
+
+// where is a condition on outcomes. Unlike the view standing, it weighs only recent contests: a row
+// that is named as a rival was stored before the row that names it, or is contested itself.
+func (w Watch) where(l layout) *condition {
 	c := w.Filter.where()
 	if w.Dead {
 		c = ofKind(kindDead, w.Filter.Tenant, time.Time{}, time.Time{})
 		c.add("role = 'live'")
 	}
-	c.add("stored >= fromUnixTimestamp64Milli(%s)", c.value("Int64", w.Since.UnixMilli()))
+	since := func(t time.Time) string { return fmt.Sprintf("stored >= fromUnixTimestamp64Milli(%d)", t.UnixMilli()) }
+	losers := l.losersAmong(func(string) string { return "true" }, since(w.Since.Add(-rivalry)))
+	c.add("%s AND %s AND serial NOT IN (%s)", since(w.Since), unexpired, losers)
 	return c
 }
 
@@ -44,7 +51,7 @@ type WatchCount struct {
 // CountWatched divides the outcomes by the dimensions app, model, tenant, stage and tags.NAME. It leaves out the
 // slices with fewer than least outcomes, and fails if more than most remain.
 func (s *Store) CountWatched(ctx context.Context, watch Watch, by []string, least uint64, most int) (counts []WatchCount, err error) {
-	where, values := watch.where(), make([]string, len(by))
+	where, values := watch.where(s.layout), make([]string, len(by))
 	for i, dimension := range by {
 		switch tag, isTag := strings.CutPrefix(dimension, "tags."); {
 		case isTag:
@@ -56,9 +63,9 @@ func (s *Store) CountWatched(ctx context.Context, watch Watch, by []string, leas
 	}
 	query := fmt.Sprintf(`SELECT materialize(CAST([%s] AS Array(String))) AS slice, count(), countIf(verdict = 'hallucinated'),
 		countIf(verdict = 'supported'), countIf(grade < %d), min(time)
-		FROM standing WHERE %s GROUP BY slice HAVING count() >= %d ORDER BY slice LIMIT %d`,
+		FROM outcomes WHERE %s GROUP BY slice HAVING count() >= %d ORDER BY slice LIMIT %d`,
 		strings.Join(values, ", "), gradeComplete, where, max(least, 1), most+1)
-	err = s.each(ctx, query, where.arguments, func(rows driver.Rows) error {
+	err = s.each(ctx, query+oneMoment, where.arguments, func(rows driver.Rows) error {
 		var c WatchCount
 		err := rows.Scan(&c.Slice, &c.Total, &c.Hallucinated, &c.Supported, &c.Failed, &c.Earliest)
 		counts = append(counts, c)
@@ -85,17 +92,17 @@ func (s *Store) Mark(ctx context.Context, watch Watch, pass uint64, earlier []ui
 	// On a cluster the marks are read from every replica, since one that lags would take some results again.
 	ofPasses := "(SELECT key FROM " + s.layout.copies("alert_marks") + " WHERE pass IN %s)"
 	ctx = s.layout.reading(ctx)
-	fresh := watch.where()
+	fresh := watch.where(s.layout)
 	fresh.add("key NOT IN "+ofPasses, fresh.value("Array(UInt64)", append([]uint64{}, earlier...)))
-	insert := fmt.Sprintf("INSERT INTO alert_marks (pass, key) SELECT %d, key FROM standing WHERE %s", pass, fresh)
-	if err := s.alertInsert(ctx, insert, fresh.arguments...); err != nil {
+	insert := fmt.Sprintf("INSERT INTO alert_marks (pass, key) SELECT %d, key FROM outcomes WHERE %s", pass, fresh)
+	if err := s.alertInsert(ctx, insert+oneMoment, fresh.arguments...); err != nil {
 		return Marked{}, err
 	}
-	taken := watch.where()
+	taken := watch.where(s.layout)
 	taken.add("key IN "+ofPasses, taken.value("Array(UInt64)", []uint64{pass}))
 	query := fmt.Sprintf(`SELECT count() OVER (), min(time) OVER (), id, tenant, app, model, score
-		FROM standing WHERE %s ORDER BY score DESC, id LIMIT %d`, taken, top)
-	err = s.each(ctx, query, taken.arguments, func(rows driver.Rows) error {
+		FROM outcomes WHERE %s ORDER BY score DESC, id LIMIT %d`, taken, top)
+	err = s.each(ctx, query+oneMoment, taken.arguments, func(rows driver.Rows) error {
 		var r record.Result
 		err := rows.Scan(&marked.Count, &marked.Earliest, &r.ID, &r.Tenant, &r.App, &r.Model, &r.Score)
 		marked.Worst = append(marked.Worst, r)

@@ -95,6 +95,9 @@ func TestSlicesByTagWithinAFilter(t *testing.T) {
 
 func TestErrorsAndDeadLetters(t *testing.T) {
 	r, hook := newRig(t), testhook.Start(t, nil)
+	// A retry supersedes the first five errors.
+	r.write(answers{n: 5, app: "shop", verdict: record.Error})
+	r.written = 0
 	r.write(good(9, "shop"), answers{n: 1, app: "shop", verdict: record.Error})
 	batch := new(store.Batch)
 	batch.AddDeadLetter(record.DeadLetter{ID: "d", Stage: "detect", Time: time.Now()})

@@ -83,7 +83,7 @@ func (t *term) takeAnswers(ctx context.Context, rule *rules.Rule, s *ruleState, 
 			notices = append(notices, addressed{t.single(rule, result).As(notify.HighRisk, now), rule.Receivers})
 		}
 	}
-	s.Taken.Passes = append(kept, this)
+	s.Taken.Passes = append(s.Taken.Passes, this)
 	return notices, nil
 }
 

@@ -136,7 +136,7 @@ func choice(target *string, choices ...string) field {
 	})
 }
 
-var namePattern = regexp.MustCompile(`^[\pL\pN_. -]{1,64}$`)
+var namePattern = regexp.MustCompile(`^[\pL\pM\pN_. -]{1,64}$`)
 
 // name refuses one that is taken, and takes it.
 func name(target *string, taken map[string]bool) field {
