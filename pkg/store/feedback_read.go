@@ -38,7 +38,9 @@ func locatedBy(keys string) string {
 	return "(attempt, key) IN (SELECT arrayJoin(attempts), key FROM identities WHERE key IN " + keys + ")"
 }
 
-func (c *condition) keys(keys []uuid.UUID) string { return c.value("Array(UUID)", uuid.UUIDs(keys).Strings()) }
+func (c *condition) keys(keys []uuid.UUID) string {
+	return c.value("Array(UUID)", uuid.UUIDs(keys).Strings())
+}
 
 // lookUp reads columns of the standing outcomes that have these keys and meet the condition. Unlike the view standing,
 // it weighs no other key's rivals.
