@@ -11,7 +11,7 @@ import (
 )
 
 // pairedAtOnce bounds the outcomes that one statement joins, but for a single larger write.
-const pairedAtOnce = 50_000
+const pairedAtOnce = 10_000
 
 // unpaired selects the outcomes of shadows and replays, within a range of attempts, that are not yet beside a standing live one.
 const unpaired = `FROM standing WHERE role != 'live' AND attempt BETWEEN {from:UInt64} AND {to:UInt64} AND serial NOT IN
@@ -64,7 +64,8 @@ func pairStatement() string {
 // Pair sets the outcomes of shadows and replays beside the live ones of their events, and reports whether it found any.
 // It covers those written since the given time. With the zero time it covers all, and renews the pairs whose live side
 // has been superseded. Any number of processes may call it at once. The other methods on pairs see only what it has paired.
-func (s *Store) Pair(ctx context.Context, since time.Time) (found bool, err error) {
+// It works in steps that each stay done, and calls the waits before each.
+func (s *Store) Pair(ctx context.Context, since time.Time, waits ...func(context.Context)) (found bool, err error) {
 	between := func(from, to uint64) []any { return []any{clickhouse.Named("from", from), clickhouse.Named("to", to)} }
 	written := between(uint64(max(since.Unix(), 0))<<32, 1<<64-1)
 	if !since.IsZero() {
@@ -89,6 +90,9 @@ func (s *Store) Pair(ctx context.Context, since time.Time) (found bool, err erro
 	})
 	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(s.layout.inserting()))
 	for i := 0; err == nil && i < len(ranges); i++ {
+		for _, wait := range waits {
+			wait(ctx)
+		}
 		err = withoutURL(s.conn.Exec(ctx, pairStatement(), between(ranges[i][0], ranges[i][1])...))
 	}
 	if err != nil {

@@ -124,7 +124,7 @@ func (r *Ruler) Watch(ctx context.Context, current func() (*store.Store, error))
 		r.wait(ctx)
 		st, err := current()
 		if err == nil {
-			err = w.pair(ctx, st)
+			err = w.pair(ctx, st, r.wait)
 		}
 		if err == nil && w.due {
 			var ruled int
@@ -153,7 +153,7 @@ type watch struct {
 	due bool
 }
 
-func (w *watch) pair(ctx context.Context, st *store.Store) error {
+func (w *watch) pair(ctx context.Context, st *store.Store, wait func(context.Context)) error {
 	start, since := time.Now(), w.paired.Add(-lateWrite)
 	if start.Before(w.next) {
 		return nil
@@ -161,7 +161,7 @@ func (w *watch) pair(ctx context.Context, st *store.Store) error {
 	if start.Sub(w.swept) > sweepEvery {
 		since = time.Time{}
 	}
-	found, err := st.Pair(ctx, since)
+	found, err := st.Pair(ctx, since, wait)
 	if err != nil {
 		return err
 	}
