@@ -20,7 +20,7 @@ var fillSQL string
 
 const days = 30
 
-// prepare fills the folder unless it holds a store already, and brings the rollups up to date.
+// prepare fills the folder unless it holds a store already, and brings the rollups and the pairs up to date.
 func prepare(ctx context.Context, data string, events int) error {
 	library, err := native.ChDB(ctx, native.Options{})
 	if err != nil {
@@ -47,7 +47,9 @@ func prepare(ctx context.Context, data string, events int) error {
 		return err
 	}
 	log.Printf("rolled up in %.1f s", time.Since(begin).Seconds())
-	return nil
+	// A running store would have paired the shadow's results as they came.
+	_, err = st.Pair(ctx, time.Time{})
+	return err
 }
 
 // fill stores the outcomes of so many live events, met at an even pace over the last 30 days.

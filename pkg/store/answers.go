@@ -59,17 +59,41 @@ func (s *Store) Answers(ctx context.Context, filter Filter, cursor string) (page
 			filter.To = end
 		}
 	}
-	minutes, err := s.candidates(ctx, filter)
+	found, searchedTo, err := s.find(ctx, filter, after, size)
 	if err != nil {
 		return page, err
 	}
+	if page.SearchedTo = searchedTo; len(found) > size {
+		found = found[:size]
+		page.Next = found[size-1].cursor()
+	} else if !searchedTo.IsZero() {
+		page.Next = position{time: searchedTo}.cursor()
+	}
+	page.Answers, err = s.answersAt(ctx, found)
+	return page, err
+}
+
+// find returns the latest results after a position, and one more than size if there are that many.
+func (s *Store) find(ctx context.Context, filter Filter, after position, size int) (found []position, searchedTo time.Time, err error) {
+	// On a busy store the last minutes fill the page, which spares the count of candidates.
+	if recent := s.now().Add(-recently); filter.Text == "" && filter.From.Before(recent) && filter.period().to.After(recent) {
+		window := filter
+		window.From, filter.To = recent, recent
+		if found, err = s.latest(ctx, window, after, size+1); err != nil {
+			return nil, searchedTo, err
+		}
+	}
+	var minutes []tally
+	if len(found) <= size {
+		if minutes, err = s.candidates(ctx, filter); err != nil {
+			return nil, searchedTo, err
+		}
+	}
 	// Each round searches the next minutes that hold enough candidates, and more of them than the round before.
-	var found []position
 	for searched, enough := uint64(0), uint64(size+2); len(found) <= size && len(minutes) > 0; enough *= 16 {
 		if filter.Text != "" {
 			if searched >= s.searchLimit {
-				page.SearchedTo, page.Next = filter.To, position{time: filter.To}.cursor()
-				break
+				return found, filter.To, nil
 			}
 			enough = min(enough, s.searchLimit-searched)
 		}
@@ -82,17 +106,14 @@ func (s *Store) Answers(ctx context.Context, filter Filter, cursor string) (page
 		}
 		more, err := s.latest(ctx, window, after, size+1-len(found))
 		if err != nil {
-			return page, err
+			return nil, searchedTo, err
 		}
 		found, filter.To = append(found, more...), window.From
 	}
-	if len(found) > size {
-		found = found[:size]
-		page.Next = found[size-1].cursor()
-	}
-	page.Answers, err = s.answersAt(ctx, found)
-	return page, err
+	return found, searchedTo, nil
 }
+
+const recently = 15 * time.Minute
 
 // position is a result's place in a list, by time and then key, and its row of outcomes.
 type position struct {

@@ -40,8 +40,8 @@ type selection struct {
 	step int64
 	// fine keeps to the finer cells of each rollup.
 	fine bool
-	// tag is one that the figure divides by.
-	tag string
+	// tags are those that the figure divides by.
+	tags []string
 	// arguments are the query's own.
 	arguments []any
 }
@@ -140,7 +140,7 @@ func (from selection) fits(r *rollup) bool {
 	byCell := f.ID == "" && f.SessionID == "" && f.Text == "" && f.MinScore == nil && f.MaxScore == nil
 	return byCell && from.step%r.grain == 0 && !slices.ContainsFunc(r.wideTags, func(name string) bool {
 		_, selected := f.Tags[name]
-		return selected || name != "" && name == from.tag
+		return selected || slices.Contains(from.tags, name)
 	})
 }
 

@@ -76,6 +76,12 @@ func (c cover) built() string {
 	return "build IN (0" + list.String() + ")"
 }
 
+// coarse is the condition that a cell is one of the cover's coarser ones.
+func (c cover) coarse() string {
+	dense := c.keep(func(r *rollup) bool { return r.grain == 60 })
+	return fmt.Sprintf("(grain = 86400 AND %s OR grain = 3600 AND %s)", c.built(), dense.built())
+}
+
 const unexpired = "first_seen >= assumeNotNull((SELECT start FROM retention_start))"
 
 // oneMoment makes all of a query's reads of a table see the same inserts.

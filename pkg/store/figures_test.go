@@ -80,15 +80,17 @@ func (q question) checkSummary(t *testing.T, s *store.Store) {
 
 func (q question) checkSlices(t *testing.T, s *store.Store) {
 	q.filter.Text, q.where = "", strings.Split(q.where, " AND position")[0]
+	found, err := s.Slices(t.Context(), q.filter, store.ByApp, store.ByTags, store.ByTenant, store.ByTag(user))
+	must(t, err)
 	for by, columns := range map[store.Dimension]string{
 		store.ByApp: "app AS value FROM SELECTED", store.ByTenant: "tenant AS value FROM SELECTED",
 		store.ByTag(user): fmt.Sprintf("tags[%[1]s] AS value FROM SELECTED WHERE mapContains(tags, %[1]s)", literal(user)),
 	} {
-		found, err := s.Slices(t.Context(), q.filter, by)
-		must(t, err)
 		var rows []string
 		for _, slice := range found {
-			rows = append(rows, tsv(countsRow(slice.Counts), slice.Value))
+			if slice.By == by {
+				rows = append(rows, tsv(countsRow(slice.Counts), slice.Value))
+			}
 		}
 		q.want(t, s, "SELECT "+plainCounts+", "+columns+" GROUP BY value ORDER BY count() DESC, value", rows)
 	}

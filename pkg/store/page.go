@@ -41,11 +41,15 @@ func (w walk[Row]) run(ctx context.Context, s *Store, visit func(Row) error) err
 		left = math.MaxUint64
 	}
 	for last, more := (place{attempt: math.MaxUint64}), true; more && left > 0; {
-		places, err := s.placesBefore(ctx, w.where, last)
+		size := uint64(perQuery)
+		if w.keep == nil {
+			size = min(size, left)
+		}
+		places, err := s.placesBefore(ctx, w.where, last, size)
 		if err != nil || len(places) == 0 {
 			return err
 		}
-		last, more = places[len(places)-1], len(places) == perQuery
+		last, more = places[len(places)-1], uint64(len(places)) == size
 		if w.keep != nil {
 			if places, err = w.keep(ctx, places); err != nil {
 				return err
@@ -60,12 +64,12 @@ func (w walk[Row]) run(ctx context.Context, s *Store, visit func(Row) error) err
 	return nil
 }
 
-func (s *Store) placesBefore(ctx context.Context, where *condition, last place) ([]place, error) {
+func (s *Store) placesBefore(ctx context.Context, where *condition, last place, size uint64) ([]place, error) {
 	arguments := slices.Concat(where.arguments, []any{clickhouse.Named("attempt", last.attempt), clickhouse.Named("key", last.key)})
 	return covered(ctx, s, func(c cover) string {
 		return fmt.Sprintf(`SELECT attempt, key, bytes, tenant, id FROM outcomes
 			WHERE %s AND attempt <= {attempt:UInt64} AND (attempt < {attempt:UInt64} OR key < {key:UUID}) AND %s
-			ORDER BY attempt DESC, key DESC LIMIT %d`, where, c.standing(s.layout, c), perQuery)
+			ORDER BY attempt DESC, key DESC LIMIT %d`, where, c.standing(s.layout, c), size)
 	}, arguments, func(rows driver.Rows) (p place, err error) {
 		err = rows.Scan(&p.attempt, &p.key, &p.bytes, &p.tenant, &p.id)
 		return p, err

@@ -67,8 +67,12 @@ type Outcome struct {
 // ResultsOf returns an event's outcomes: always the live one first, then those of the shadows and the replays
 // that have one, by name. If the store has never met the event, the error matches ErrNotFound.
 func (s *Store) ResultsOf(ctx context.Context, tenant, id string) ([]Outcome, error) {
-	const query = "SELECT DISTINCT role, pipeline FROM cells WHERE role IN ('shadow', 'replay') ORDER BY role DESC, pipeline"
-	others, err := gather(ctx, s, selection{anyKind: true}, query, func(rows driver.Rows) (o Outcome, err error) {
+	// An id's key depends on the pipeline, so this first asks which pipelines there are.
+	others, err := covered(ctx, s, func(c cover) string {
+		const notLive = "SELECT DISTINCT role, pipeline FROM %s WHERE role IN ('shadow', 'replay') AND %s"
+		return fmt.Sprintf("SELECT DISTINCT * FROM ("+notLive+" AND %s UNION ALL "+notLive+") ORDER BY role DESC, pipeline",
+			"outcomes", "NOT "+c.holdsAttempt("attempt"), c.current(), "rollup_cells", c.coarse())
+	}, nil, func(rows driver.Rows) (o Outcome, err error) {
 		err = rows.Scan((*string)(&o.Role), &o.Pipeline)
 		return o, err
 	})

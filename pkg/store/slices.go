@@ -29,53 +29,68 @@ func ByTag(name string) Dimension { return ByTags + Dimension(name) }
 
 // Slice is the results that share an app, a model, a tenant or a tag's value.
 type Slice struct {
+	By Dimension
 	// Tag is the tag's name, and empty in the other dimensions.
 	Tag   string
 	Value string
 	Counts
 }
 
-// division is a Dimension in SQL: the cells to read, and a slice's tag and value in them.
+// division is some Dimensions in SQL.
 type division struct {
 	selection
-	cells, tag, value string
+	// keys are the columns of cells that tell the slices apart, and slices the arrays of a group's dimensions, tags and values.
+	keys, slices []string
 }
 
-func (by Dimension) divide(filter Filter) (division, error) {
-	from := selection{filter: filter}
-	name, isTag := strings.CutPrefix(string(by), string(ByTags))
-	switch {
-	case by == ByApp, by == ByModel, by == ByTenant:
-		return division{from, "cells", "''", string(by)}, nil
-	case by == ByTags:
-		return division{from, "cells ARRAY JOIN mapKeys(tags) AS tag_name, mapValues(tags) AS tag_value", "tag_name", "tag_value"}, nil
-	case isTag:
-		from.tag, from.arguments = name, []any{clickhouse.Named("tag", name)}
-		return division{from, "cells WHERE mapContains(tags, {tag:String})", "{tag:String}", "tags[{tag:String}]"}, nil
-	default:
-		return division{}, fmt.Errorf("results cannot be divided by %q", by)
+func divide(filter Filter, dimensions []Dimension) (division, error) {
+	d := division{selection: selection{filter: filter}}
+	for i, by := range dimensions {
+		name, isTag := strings.CutPrefix(string(by), string(ByTags))
+		key, tags := "tags", fmt.Sprintf("arrayMap((name, text) -> (%d, toString(name), toString(text)), mapKeys(tags), mapValues(tags))", i)
+		switch {
+		case by == ByApp, by == ByModel, by == ByTenant:
+			key, tags = name, fmt.Sprintf("[(%d, '', toString(%s))]", i, name)
+		case by == ByTags:
+		case isTag:
+			d.tags, d.arguments = append(d.tags, name), append(d.arguments, clickhouse.Named(fmt.Sprint("tag", i), name))
+			tags = fmt.Sprintf("arrayFilter(slice -> slice.2 = {tag%d:String}, %s)", i, tags)
+		default:
+			return d, fmt.Errorf("results cannot be divided by %q", by)
+		}
+		d.keys, d.slices = append(d.keys, key), append(d.slices, tags)
 	}
+	return d, nil
 }
 
-// gatherSlices runs a query for the columns, and then the tag and the value, of each slice, in the given order.
-func gatherSlices[Row any](ctx context.Context, s *Store, d division, columns, order string, scan func(driver.Rows) (Row, error)) ([]Row, error) {
-	narrow := ""
-	if d.tag == "tag_name" {
-		narrow = fmt.Sprintf("QUALIFY count() OVER (PARTITION BY tag) <= %d AND tag NOT IN wide_tags", s.sizes.tagValues)
-	}
-	return gather(ctx, s, d.selection, fmt.Sprintf("SELECT %s, %s AS tag, %s AS value FROM %s GROUP BY tag, value %s ORDER BY %s, tag, value LIMIT %d",
-		columns, d.tag, d.value, d.cells, narrow, order, cmp.Or(d.filter.Limit, 1000)), scan)
-}
-
-// Slices divides the results that the filter selects, the largest slice first. The filter's Limit is
-// the most slices to return, and 1000 if it is zero. The error can match ErrTooBroad.
-func (s *Store) Slices(ctx context.Context, filter Filter, by Dimension) ([]Slice, error) {
-	d, err := by.divide(filter)
+// gatherSlices groups the cells once for all dimensions, with the sums given by parts. Each of its rows has the
+// columns, which are made from those and include size, and then the place of its dimension, its tag and its value.
+func gatherSlices[Row any](ctx context.Context, s *Store, filter Filter, dimensions []Dimension, parts, columns string, arguments []any,
+	scan func(driver.Rows) (Row, error),
+) ([]Row, error) {
+	d, err := divide(filter, dimensions)
 	if err != nil {
 		return nil, err
 	}
-	return gatherSlices(ctx, s, d, countColumns, "sum(n) DESC", func(rows driver.Rows) (slice Slice, err error) {
-		err = slice.scan(rows, &slice.Tag, &slice.Value)
+	d.arguments = append(d.arguments, arguments...)
+	narrow := ""
+	if at := slices.Index(dimensions, ByTags); at >= 0 {
+		narrow = fmt.Sprintf("QUALIFY dimension != %d OR count() OVER (PARTITION BY dimension, tag) <= %d AND tag NOT IN wide_tags", at, s.sizes.tagValues)
+	}
+	return gather(ctx, s, d.selection, fmt.Sprintf(`SELECT %s, slice.1 AS dimension, slice.2 AS tag, slice.3 AS value
+		FROM (SELECT %s, %s FROM cells GROUP BY ALL) ARRAY JOIN arrayConcat(%s) AS slice
+		GROUP BY dimension, tag, value HAVING size > 0 %s ORDER BY dimension, size DESC, tag, value LIMIT %d BY dimension`,
+		columns, strings.Join(slices.Compact(slices.Sorted(slices.Values(d.keys))), ", "), parts, strings.Join(d.slices, ", "), narrow, cmp.Or(d.filter.Limit, 1000)), scan)
+}
+
+// Slices divides the results that the filter selects by each of one or more dimensions in turn, the largest slice first. That is
+// quicker than a call for each. The filter's Limit is the most slices of a dimension, and 1000 if it is zero. The error can match ErrTooBroad.
+func (s *Store) Slices(ctx context.Context, filter Filter, by ...Dimension) ([]Slice, error) {
+	const columns = "sum(total) AS size, sumForEach(verdicts), sum(corrected), sum(high_risk), sum(failed), sum(passed)"
+	return gatherSlices(ctx, s, filter, by, countColumns, columns, nil, func(rows driver.Rows) (slice Slice, err error) {
+		var at uint8
+		err = slice.scan(rows, &at, &slice.Tag, &slice.Value)
+		slice.By = by[at]
 		return slice, err
 	})
 }
@@ -89,15 +104,10 @@ type Mean struct {
 
 // Means is Slices for one of the numbers in the results' metrics. It leaves out the slices in which no result has it.
 func (s *Store) Means(ctx context.Context, filter Filter, by Dimension, metric string) ([]Mean, error) {
-	d, err := by.divide(filter)
-	if err != nil {
-		return nil, err
-	}
-	d.arguments = append(d.arguments, clickhouse.Named("metric", metric))
-	const columns = "sum(metric_sums[{metric:String}]) / measured, sum(metric_counts[{metric:String}]) AS measured"
-	means, err := gatherSlices(ctx, s, d, columns, "measured DESC", func(rows driver.Rows) (m Mean, err error) {
-		err = rows.Scan(&m.Mean, &m.Count, &m.Tag, &m.Value)
-		return m, err
-	})
-	return slices.DeleteFunc(means, func(m Mean) bool { return m.Count == 0 }), err
+	const parts = "sum(metric_sums[{metric:String}]) AS total, sum(metric_counts[{metric:String}]) AS measured"
+	return gatherSlices(ctx, s, filter, []Dimension{by}, parts, "sum(total) / size, sum(measured) AS size", []any{clickhouse.Named("metric", metric)},
+		func(rows driver.Rows) (m Mean, err error) {
+			err = rows.Scan(&m.Mean, &m.Count, new(uint8), &m.Tag, &m.Value)
+			return m, err
+		})
 }

@@ -30,7 +30,8 @@ var countColumns = func() string {
 	for _, verdict := range record.Verdicts() {
 		verdicts = append(verdicts, "sumIf(n, verdict = '"+string(verdict)+"')")
 	}
-	return fmt.Sprintf("sum(n), [%s], sumIf(n, changed), sumIf(n, risk = 'high'), sumIf(n, grade < %d), sumIf(n, repaired)",
+	return fmt.Sprintf(`sum(n) AS total, [%s] AS verdicts, sumIf(n, changed) AS corrected,
+		sumIf(n, risk = 'high') AS high_risk, sumIf(n, grade < %d) AS failed, sumIf(n, repaired) AS passed`,
 		strings.Join(verdicts, ", "), gradeComplete)
 }()
 
