@@ -115,6 +115,8 @@ type problem struct {
 	// passing problems can end by themselves, so the page keeps asking.
 	passing               bool
 	Title, Advice, Detail string
+	// Parameter names the one at fault, if one is.
+	Parameter string
 }
 
 func (p *problem) Error() string { return p.Title }
@@ -125,7 +127,7 @@ func problemOf(err error) *problem {
 		return p
 	}
 	if bad, ok := errors.AsType[*parameterError](err); ok {
-		return &problem{status: http.StatusBadRequest, Title: "The filter “" + shorten(bad.Parameter, 60) + "” cannot be used", Advice: "Change or remove it.", Detail: bad.Error()}
+		return &problem{status: http.StatusBadRequest, Title: "The filter “" + shorten(bad.Parameter, 60) + "” cannot be used", Advice: "Change it, or go on without it.", Detail: bad.Error(), Parameter: bad.Parameter}
 	}
 	if errors.Is(err, store.ErrTooBroad) {
 		return &problem{status: http.StatusUnprocessableEntity, Title: "There are too many answers to add up with these filters", Advice: "Choose a shorter time range. The page Answers can still list them.", Detail: err.Error()}

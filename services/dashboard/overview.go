@@ -46,7 +46,7 @@ func loadOverview(ctx context.Context, v *view) (any, error) {
 		return nil, err
 	}
 	o.Rate = rateOf(o.Counts)
-	o.Tiles, o.Worst = overviewTiles(v, o.Rate, o.Latency), worstSlices(found)
+	o.Tiles, o.Worst = overviewTiles(v, o.Rate, o.Latency), worstSlices(found, o.Rate.Value)
 	drawBars(o.Worst, &o.Rate.Value)
 	return o, nil
 }
@@ -66,20 +66,12 @@ func overviewTiles(v *view, r rate, latency store.Latency) []tile {
 	}
 }
 
-// worstSlices ranks by the low end of the interval: the rate that a slice has at least. It leaves out
-// small slices, and one that is alone in its dimension or tag, which would only repeat the total.
-func worstSlices(byDimension [][]sliceRow) (worst []sliceRow) {
-	for _, rows := range byDimension {
-		siblings := map[string]int{}
-		for _, row := range rows {
-			siblings[row.Tag]++
-		}
-		for _, row := range rows {
-			if siblings[row.Tag] > 1 && row.Selectable() && row.Judged >= fewestRanked && row.Hallucinated > 0 {
-				worst = append(worst, row)
-			}
-		}
-	}
+// worstSlices ranks the slices that are worse than the whole by the low end of their interval: the rate that
+// they have at least. It leaves out small ones.
+func worstSlices(byDimension [][]sliceRow, overall float64) []sliceRow {
+	worst := slices.DeleteFunc(slices.Concat(byDimension...), func(row sliceRow) bool {
+		return !row.Selectable() || row.Judged < fewestRanked || row.Value <= overall
+	})
 	slices.SortStableFunc(worst, func(a, b sliceRow) int { return cmp.Compare(b.Low, a.Low) })
 	return worst[:min(len(worst), worstShown)]
 }

@@ -83,6 +83,13 @@ func (v *view) Here(changes ...string) string {
 	return href(v.page.path, changed(v.settings(), changes))
 }
 
+// Without is this very address, less one parameter.
+func (v *view) Without(name string) string {
+	query := v.request.URL.Query()
+	query.Del(name)
+	return href("/"+strings.TrimLeft(v.request.URL.EscapedPath(), "/"), query)
+}
+
 func (v *view) settings() url.Values {
 	query := v.filters()
 	for _, name := range v.page.parameters {

@@ -3,8 +3,7 @@ package dashboard
 import (
 	"context"
 	"math"
-
-	"golang.org/x/sync/errgroup"
+	"slices"
 
 	"plumbline/pkg/record"
 	"plumbline/pkg/stats"
@@ -60,17 +59,16 @@ func (s sliceRow) Answers(v *view, n uint64, changes ...string) link {
 func readSlices(ctx context.Context, v *view, most uint64, by ...dimension) ([][]sliceRow, error) {
 	filter, rows := v.Filter, make([][]sliceRow, len(by))
 	filter.Limit = most
-	reads, ctx := errgroup.WithContext(ctx)
+	all := make([]store.Dimension, len(by))
 	for i, d := range by {
-		reads.Go(func() error {
-			found, err := v.store.Slices(ctx, filter, d.by)
-			for _, s := range found {
-				rows[i] = append(rows[i], sliceRow{rate: rateOf(s.Counts), Dimension: d.name, Tag: s.Tag, Name: s.Value, Parameter: d.valueOf(s)})
-			}
-			return err
-		})
+		all[i] = d.by
 	}
-	return rows, reads.Wait()
+	found, err := v.store.Slices(ctx, filter, all...)
+	for _, s := range found {
+		i := slices.Index(all, s.By)
+		rows[i] = append(rows[i], sliceRow{rate: rateOf(s.Counts), Dimension: by[i].name, Tag: s.Tag, Name: s.Value, Parameter: by[i].valueOf(s)})
+	}
+	return rows, err
 }
 
 // drawBars puts the rows' intervals on one axis from 0, and returns where it ends.

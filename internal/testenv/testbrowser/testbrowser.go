@@ -135,8 +135,16 @@ func textOf(selector string) string {
 // Await waits, across navigations, until the page has loaded and a JavaScript expression is true.
 func (b *Browser) Await(expression string) {
 	b.tb.Helper()
+	var holds bool
+	defer func() {
+		if !holds {
+			page, err := try(b, chromedp.Evaluate[string](`location + "\n" + document.body.innerText`))
+			b.tb.Logf("the page is %.2000s (%v)", page, err)
+		}
+	}()
 	testenv.Eventually(b.tb, expression, func() bool {
-		holds, err := try(b, chromedp.Evaluate[bool](`document.readyState === "complete" && !!(`+expression+`)`))
+		var err error
+		holds, err = try(b, chromedp.Evaluate[bool](`document.readyState === "complete" && !!(`+expression+`)`))
 		return err == nil && holds
 	})
 }
