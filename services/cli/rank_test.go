@@ -120,6 +120,7 @@ func TestRankWikiBioWithSamplesWeighsBySelfCheck(t *testing.T) {
 	}
 }
 
+//nolint:misspell // The published file has the key spelt so.
 func TestRankMHaluBenchAveragesAnswersAndCountsWhatIsMissing(t *testing.T) {
 	rankRig(t, map[string]string{
 		"set.json": `[{"image_name": "1.jpg", "repsonse": "A cat sleeps. A dog barks. A hen pecks.", "annotation": [{"segment_label": "non-hallucination"},
@@ -132,6 +133,9 @@ func TestRankMHaluBenchAveragesAnswersAndCountsWhatIsMissing(t *testing.T) {
 	status, r, output := runRank(t, "--dataset mhalubench set.json --samples elm=all.json")
 	if status != 0 || standings(r) != "crosscheck: 1 mhalubench 0.333\n" || *r.Measures[0].Models[0].Reference != 0.333333 || !strings.Contains(output, "text-to-image were left out: 1") {
 		t.Errorf("status %d: %s", status, output)
+	}
+	if _, r, output := runRank(t, "--dataset mhalubench set.json --answers elm=all.json --targets elm"); r.Measures[0].Models[0].Failed != 2 {
+		t.Errorf("the set's own answers were evidence: %s", output)
 	}
 	status, r, output = runRank(t, "--dataset mhalubench set.json --samples elm=some.json")
 	if status != 1 || standings(r) != "crosscheck: 1 mhalubench 0.833\n" || r.MissingSamples != 1 || r.Measures[0].Models[0].Failed != 1 ||

@@ -46,8 +46,9 @@ func run(t *testing.T, runner *pipeline.Runner, events ...record.Event) (results
 	if err := runner.Run(t.Context(), records); err != nil {
 		t.Fatal(err)
 	}
-	for i, r := range records {
-		if events[i].Time = r.Event.Time; !reflect.DeepEqual(r.Event, events[i]) {
+	for i, event := range events {
+		r := records[i]
+		if event.Time = r.Event.Time; !reflect.DeepEqual(r.Event, event) {
 			t.Errorf("the event was changed to %+v", r.Event)
 		}
 		results = append(results, r.Result)
@@ -273,7 +274,7 @@ func TestMistakesStopStartUp(t *testing.T) {
 		"crosscheck, unclear: 0.5":                               "unclear belongs",
 		"crosscheck, weights: {temperature: 1}":                  "needs self_check",
 		"crosscheck, weights: {self_check: {a: 38}}":             "self_check of a is 38",
-		"crosscheck, weights: {runing: true}":                    "runing",
+		"crosscheck, weights: {rolling: true}":                   "rolling",
 		"crosscheck, method: refcheck, weights: {running: true}": "several evidence models",
 		"generate":                                                        "models is missing",
 		"generate, models: [{model: m}]":                                  "models[0]: base_url is missing",

@@ -55,6 +55,9 @@ func (s *Set) Contest(o Options) (*Contest, error) {
 	if err := cmp.Or(targetsErr, witnessesErr); err != nil {
 		return nil, err
 	}
+	if len(o.Evidence) == 0 {
+		witnesses = slices.DeleteFunc(slices.Clone(witnesses), func(model string) bool { return model == anonymous })
+	}
 	c := &Contest{set: s, witnesses: witnesses, sampled: map[string]bool{}, measures: map[string]string{}, warnings: map[string]bool{}}
 	for _, it := range s.items {
 		for _, a := range it.answers {

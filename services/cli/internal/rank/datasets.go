@@ -168,8 +168,9 @@ func (l *loader) wikiBio(row gjson.Result) error {
 	return err
 }
 
-// mHaluBench reads the image-to-text rows. The copy that CrossCheckGPT's authors use spells the key "repsonse".
-// The rows do not say which model wrote them.
+// mHaluBench reads the image-to-text rows.
+//
+//nolint:misspell // The copy that CrossCheckGPT's authors use has the key spelt so.
 func (l *loader) mHaluBench(row gjson.Result) error {
 	if row.Get("type").Str == "text-to-image" {
 		l.skipped++
@@ -185,9 +186,12 @@ func (l *loader) mHaluBench(row gjson.Result) error {
 	}
 	label, err := falseShare(labels, mHaluBenchLabels)
 	name := path.Base(fields[0])
-	l.answer(l.item(name, record.Event{Question: "Give one paragraph on the things seen in the image.", Media: l.medium("image", name)}), "mhalubench", fields[1], label)
+	l.answer(l.item(name, record.Event{Question: "Give one paragraph on the things seen in the image.", Media: l.medium("image", name)}), anonymous, fields[1], label)
 	return err
 }
+
+// anonymous stands for the writers of MHaluBench's answers, whom its rows do not name. As it is no one model, it is not evidence by default.
+const anonymous = "mhalubench"
 
 const imageKeys = "image_name|image_path"
 

@@ -137,10 +137,10 @@ func readRanking(name string) (models []string, ranks []float64, err error) {
 			} else if err != nil {
 				return err
 			}
-			cells := append(row.Cells, make([]string, len(table.Header))...)
+			cells := slices.Concat(row.Cells, make([]string, len(table.Header)))
 			value, err := strconv.ParseFloat(strings.TrimSpace(cells[rank]), 64)
 			switch name := strings.TrimSpace(cells[model]); {
-			case err != nil || math.IsNaN(value):
+			case err != nil || math.IsNaN(value) || math.IsInf(value, 0):
 				return fmt.Errorf("line %d: rank is %.40q: expected a number such as 3 or 0.25", row.Line, cells[rank])
 			case name == "" || find(models, name) >= 0:
 				return fmt.Errorf("line %d: model %.100q is empty or listed twice", row.Line, name)

@@ -147,7 +147,7 @@ func (c *Contest) addWeighted(r *Report, name string) {
 		return own, true
 	})
 	if len(lacking) > 0 {
-		c.warnings[fmt.Sprintf("%s is not given, for want of a SelfCheck score of %s. That takes a model's answers and its samples.",
+		c.warnings[fmt.Sprintf("%s is not given, for want of a SelfCheck score of %s. That takes a model's answers and its samples; --evidence can leave it out.",
 			weighted.Name, strings.Join(slices.Sorted(maps.Keys(lacking)), ", "))] = true
 	} else if several {
 		r.Measures = append(r.Measures, weighted)
