@@ -60,6 +60,7 @@ func (a *answer) allSources() map[sourceKey]*source {
 	for i, context := range a.Event.Contexts {
 		a.sources[sourceKey{context: i}] = &source{Context: context, Label: fmt.Sprint("Source ", i+1), Anchor: fmt.Sprint("source-", i+1)}
 	}
+	a.addSamples()
 	for _, span := range a.Spans {
 		for _, e := range span.Evidence {
 			if s := a.sourceOf(e); s != nil {

@@ -6,11 +6,13 @@ import (
 	"context"
 	"embed"
 	"html/template"
+	"io/fs"
 	"log/slog"
 	"net/http"
 	"net/url"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"plumbline/pkg/store"
@@ -52,7 +54,9 @@ type page struct {
 func (p *page) parse() {
 	files := []string{"templates/layout.html", "templates/components.html"}
 	if p.template != "" {
-		files = append(files, "templates/"+p.template)
+		// A page's sections may have files of their own, named after it: answer_crosscheck.html.
+		sections, _ := fs.Glob(templateFiles, "templates/"+strings.TrimSuffix(p.template, ".html")+"_*.html")
+		files = append(append(files, "templates/"+p.template), sections...)
 	}
 	if p.load != nil {
 		p.parsed = template.Must(template.New("layout.html").Funcs(templateFuncs).Funcs(p.funcs).ParseFS(templateFiles, files...))
