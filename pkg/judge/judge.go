@@ -35,6 +35,8 @@ type Finding struct {
 	// Support runs from 0 to 1, and Label is false unless it is above Pass.
 	Support float64
 	Label   record.Label
+	// Contradiction is an NLI model's probability that the sources say otherwise. Other judges leave it 0.
+	Contradiction float64
 	// Reason and Excerpt, the words of a source that decided it, are empty where the judge gives none.
 	Reason, Excerpt string
 	// Reply is what an LLM wrote. Where one reply rules on several units, the first holds it.

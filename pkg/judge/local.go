@@ -120,7 +120,7 @@ func (l *local) read(ctx context.Context, claim string, windows []string) (Findi
 		best = slices.MaxFunc(append(readings, best), func(a, b model.Reading) int { return cmp.Compare(a.Support, b.Support) })
 	}
 	finding := found(float64(best.Support))
-	if best.Contradiction > Pass {
+	if finding.Contradiction = float64(best.Contradiction); best.Contradiction > Pass {
 		finding.Label = record.LabelContradicted
 	}
 	return finding, nil
