@@ -19,11 +19,13 @@ type passage struct {
 	// own are the sentence's words, and all adds those that it stands under.
 	own, all []lex.Word
 	values   []text.Quantity
+	// topical says that some sentence of its document names the claim's topic.
+	topical bool
 }
 
-func newPassage(s prose.Sentence) passage {
+func newPassage(s prose.Sentence, topical bool) passage {
 	own := lex.Append(nil, s.Alone())
-	return passage{s, own, lex.Append(slices.Clip(own), s.Under), text.Quantities(s.Alone())}
+	return passage{s, own, lex.Append(slices.Clip(own), s.Under), text.Quantities(s.Alone()), topical}
 }
 
 // held counts the words that are among others.
@@ -39,7 +41,8 @@ func held(words, others []lex.Word) (n int) {
 // inTopic reports whether "the film" of a claim is the film of the passage.
 func (c *claim) inTopic(p passage) bool {
 	under := p.all[len(p.own):]
-	return held(c.topic, p.all) >= len(c.topic)-len(c.topic)/3 || len(c.subject) > 0 && held(c.subject, under) == len(c.subject)
+	return held(c.topic, p.all) >= len(c.topic)-len(c.topic)/3 || p.topical && !p.Named && !p.Follows ||
+		len(c.subject) > 0 && held(c.subject, under) == len(c.subject)
 }
 
 // concerns reports whether the passage names the claim's subject at least in part, as a surname does.

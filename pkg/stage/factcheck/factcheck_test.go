@@ -81,6 +81,7 @@ func TestFindingsOnTheKnowledgeBase(t *testing.T) {
 		record.FindingSupported: {
 			"The Eiffel Tower is 330 m tall.", "The Eiffel Tower is in Paris. It was completed in 1889.", "Ines Mork was a baker. She was born in Bergen.",
 			"Casablanca is a film. The film was released in 1942.", "Express delivery costs $12.", "Gift cards never expire.", "The Tarn tent weighs 2 kg.",
+			"The Petrel is the car ferry to Skerrow.", "The Petrel is a ferry. The crossing takes 55 minutes.",
 			"When was the Eiffel Tower completed?|It was completed in 1889.", "The capital of Australia is Canberra.",
 		},
 		record.FindingRefuted: {

@@ -44,7 +44,7 @@ func rated(rating string) string {
 // A false one refutes ours only if ours entails it, and supports ours only if ours is its plain denial:
 // that a tower is not 500 m tall does not make it 400.
 func (s scale) readReview(ctx context.Context, c *claim, e excerpt) (found stance, err error) {
-	reviewed, rating := newPassage(e.Sentences[0]), rated(e.Rating)
+	reviewed, rating := newPassage(e.Sentences[0], e.topical), rated(e.Rating)
 	found = e.stance(c, e.chosen)
 	switch {
 	case rating == record.FindingSupported:

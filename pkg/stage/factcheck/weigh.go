@@ -45,6 +45,7 @@ const (
 	// A document is read if it has leastShare of the claim's words, and rivalShare of what the best one has.
 	leastShare, rivalShare = 0.3, 0.7
 	premiseWords           = 70
+	ownWordBonus           = 0.2
 )
 
 func (s scale) weigh(ctx context.Context, c *claim, kind string, documents []prose.Document) (outcome, error) {
@@ -113,7 +114,8 @@ func (s stance) name() string { return "“" + cmp.Or(s.source.Title, s.source.U
 type excerpt struct {
 	prose.Document
 
-	corpus *evidence.Corpus
+	corpus  *evidence.Corpus
+	topical bool
 	// Each hit's Context is the position of its sentence. Chosen are the best few of hits.
 	hits, chosen []evidence.Hit
 	// share is the part of the claim's words that chosen have.
@@ -126,16 +128,23 @@ func (s scale) excerpt(c *claim, document prose.Document) excerpt {
 		event.Contexts[i].Text = headed(sentence)
 	}
 	e := excerpt{Document: document, corpus: s.reader.Read(&event)}
-	q := e.corpus.Query(c.searched(), c.values, nil)
+	e.topical = !slices.ContainsFunc(c.topic, func(w lex.Word) bool { return e.corpus.Count(w.Stem) == 0 })
+	words := c.searched()
+	q := e.corpus.Query(words, c.values, nil)
 	astray := func(hit evidence.Hit) bool { return e.Rating == "" && !c.inTopic(e.passage(hit)) }
 	e.hits = slices.DeleteFunc(e.corpus.Search(&q), astray)
 	if !slices.ContainsFunc(e.hits, func(hit evidence.Hit) bool { return c.concerns(e.passage(hit)) }) {
 		return e
 	}
-	e.chosen = slices.DeleteFunc(e.corpus.Select(&q, e.hits, premiseWords), func(hit evidence.Hit) bool { return hit.Own == 0 })
+	for i, hit := range e.hits { // A word counts for more in a sentence than in its heading.
+		e.hits[i].Score += ownWordBonus * float32(held(words, e.passage(hit).own))
+	}
+	slices.SortStableFunc(e.hits, func(a, b evidence.Hit) int { return cmp.Compare(b.Score, a.Score) })
 	var covered evidence.Terms
-	for _, hit := range e.chosen {
-		covered |= hit.Own
+	for _, hit := range e.corpus.Select(&q, e.hits, premiseWords) {
+		if covered != q.All && hit.Own != 0 && !astray(hit) { // Once every word is found, more only distracts the model.
+			e.chosen, covered = append(e.chosen, hit), covered|hit.Own
+		}
 	}
 	e.share = q.Share(covered)
 	return e
@@ -149,7 +158,9 @@ func headed(s prose.Sentence) string {
 	return s.Alone()
 }
 
-func (e excerpt) passage(hit evidence.Hit) passage { return newPassage(e.Sentences[hit.Context]) }
+func (e excerpt) passage(hit evidence.Hit) passage {
+	return newPassage(e.Sentences[hit.Context], e.topical)
+}
 
 // stance quotes the sentences of the hits as they were written, and has no finding yet.
 func (e excerpt) stance(c *claim, hits []evidence.Hit) (s stance) {
@@ -209,7 +220,7 @@ func (s scale) ask(ctx context.Context, premise, statement string) (entailed, co
 	case record.LabelSupported:
 		return f.Support, 0, nil
 	case record.LabelContradicted:
-		return 0, 1 - f.Support, nil
+		return 0, cmp.Or(f.Contradiction, 1-f.Support), nil
 	}
 	return 0, 0, nil
 }

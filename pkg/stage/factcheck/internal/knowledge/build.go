@@ -24,7 +24,7 @@ import (
 
 const (
 	// layout changes whenever the same files would give another index, also by a change in package prose.
-	layout = 1
+	layout = 3
 	// passageBytes is about 100 words.
 	passageBytes = 600
 
@@ -111,11 +111,9 @@ func (b *builder) addFile(ctx context.Context, f file) error {
 	if f.err == nil {
 		articles, f.err = formats[extension(f.name)](f)
 	}
-	if b.Files++; f.err != nil {
-		b.Unreadable = append(b.Unreadable, Unreadable{f.name, f.err.Error()})
-	}
+	before := b.Passages
 	for _, a := range articles {
-		if a.url == "" {
+		if a.title = strings.Join(strings.Fields(a.title), " "); a.url == "" {
 			if a.url = f.name; a.line > 0 {
 				a.url += fmt.Sprintf("#L%d", a.line)
 			}
@@ -123,6 +121,12 @@ func (b *builder) addFile(ctx context.Context, f file) error {
 		if err := b.addArticle(ctx, a); err != nil {
 			return err
 		}
+	}
+	if b.Files++; f.err == nil && b.Passages == before {
+		f.err = errors.New("it holds no sentence")
+	}
+	if f.err != nil {
+		b.Unreadable = append(b.Unreadable, Unreadable{f.name, f.err.Error()})
 	}
 	return nil
 }

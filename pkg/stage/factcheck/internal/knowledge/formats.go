@@ -32,14 +32,17 @@ var formats = map[string]format{
 	".jsonl": readRows, ".ndjson": readRows, ".json": readRows,
 }
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+var whiteSpace = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
 
 func decode(data []byte) (string, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil || !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
+	if err != nil || !utf8.Valid(data) {
 		return "", errors.New("it is not text in UTF-8; save it in that encoding")
 	}
-	return lineEnds.Replace(string(data)), nil
+	if at := bytes.IndexByte(data, 0); at >= 0 {
+		return "", fmt.Errorf("line %d holds a NUL byte, so it is not text in UTF-8", bytes.Count(data[:at], []byte("\n"))+1)
+	}
+	return whiteSpace.Replace(string(data)), nil
 }
 
 // titleOf makes "Eiffel Tower" of "sights/Eiffel_Tower.txt".
@@ -122,6 +125,6 @@ func rowArticle(row gjson.Result) article {
 	}
 	return article{
 		title: first("title", "name", "question"), url: first("url", "source"),
-		body: lineEnds.Replace(first("text", "content", "contents", "page_content", "body", "answer")),
+		body: whiteSpace.Replace(first("text", "content", "contents", "page_content", "body", "answer")),
 	}
 }

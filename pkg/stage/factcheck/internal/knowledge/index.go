@@ -53,12 +53,18 @@ func Open(ctx context.Context, folder, fingerprint, cache string) (*Index, error
 	if index, err := open(dir); err == nil {
 		return index, nil
 	}
-	// What lies here is out of date, damaged or half built. A process that reads an old index keeps its open files.
-	if err := errors.Join(os.RemoveAll(home), os.Mkdir(home, 0o700)); err != nil {
+	if err := os.RemoveAll(dir); err != nil {
 		return nil, err
 	}
 	if err := build(ctx, folder, fingerprint, dir); err != nil {
 		return nil, err
+	}
+	// All else here is out of date or half built. A process that reads an old index keeps its open files.
+	others, _ := os.ReadDir(home) // What stays behind only takes up room.
+	for _, other := range others {
+		if other.Name() != filepath.Base(dir) {
+			_ = os.RemoveAll(filepath.Join(home, other.Name()))
+		}
 	}
 	return open(dir)
 }

@@ -65,7 +65,7 @@ func TestEachFormatIsFound(t *testing.T) {
 	index := mustOpen(t, write(t, t.TempDir(), map[string]string{
 		"sights/Old_Mill.TXT": "\ufeffThe mill grinds rye.",
 		"wide.txt":            wide,
-		"ferry.md":            "---\r\ntitle: The ferry\r\nurl: https://example.org/ferry\r\n---\r\nIt carries **12** cars.",
+		"ferry.md":            "---\r\ntitle: The ferry\r\nurl: https://example.org/ferry\r\n---\r\nIt carries\u00a0**12** cars.",
 		"fares.html": "<title>Fares</title><style>" + strings.Repeat("p{} ", 400) + "</style><nav>Home</nav><script>tariff()</script>" +
 			"<table><tr><th>Tariff<th>Price<tr><td>Café<td><s>€5</s> €9</table><ul><li>Dogs<li>Bikes &amp; prams</ul>",
 		"old.htm":    "<meta charset=iso-8859-1><p>Cr\xeapes are\nsold here.",
@@ -96,13 +96,13 @@ func TestEachFormatIsFound(t *testing.T) {
 
 func TestUnreadableFilesAreNamedAlsoFromTheCache(t *testing.T) {
 	folder, cache := write(t, t.TempDir(), map[string]string{
-		"a.pdf": "%PDF", "b.txt": "caf\xe9", "c.jsonl": `{"text": "Seals rest here."}` + "\n{\"text\": \"cut\n{\"id\": 3}\n", "d.html": "\x00\x01",
+		"a.pdf": "%PDF", "b.txt": "caf\xe9", "c.jsonl": `{"text": "Seals rest here."}` + "\n{\"text\": \"cut\n{\"id\": 3}\n", "d.html": "\x00\x01", "f.txt": "",
 	}), t.TempDir()
 	if err := os.Symlink("gone", filepath.Join(folder, "e.md")); err != nil {
 		t.Fatal(err)
 	}
 	want := `[{a.pdf its name does not end in .txt, .md, .html or .jsonl} {b.txt it is not text in UTF-8; save it in that encoding} ` +
-		`{c.jsonl 2 of its 3 rows, the first on line 2, are not JSON with a "text"} {d.html it is not text} {e.md no such file or directory}]`
+		`{c.jsonl 2 of its 3 rows, the first on line 2, are not JSON with a "text"} {d.html it is not text} {e.md no such file or directory} {f.txt it holds no sentence}]`
 	for range 2 {
 		if index := mustOpen(t, folder, cache); fmt.Sprint(index.Unreadable) != want || index.Passages != 1 {
 			t.Errorf("got %v", index.Summary)

@@ -125,7 +125,7 @@ func TestGoogleGivesReviewsAndKeepsItsKey(t *testing.T) {
 	})
 	source := open(t, &Google{APIKeyEnv: "FACT_KEY", Publisher: "https://www.Snopes.com/", Service: service})
 	for claim, want := range map[string]string{
-		ferry.Claim: "[{Snopes: Did it? https://example.org/r [{The ferry sank.   false}] False}] <nil>",
+		ferry.Claim: "[{Snopes: Did it? https://example.org/r [{The ferry sank.   false false}] False}] <nil>",
 		"unknown":   "[] <nil>",
 		"refused":   "[] it answered 400 Bad Request: API key [key] not valid.",
 		"moved":     "[] it answered 302 Found, and redirects are not followed: check base_url",

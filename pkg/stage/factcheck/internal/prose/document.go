@@ -30,6 +30,8 @@ type Sentence struct {
 	Under string `json:"under,omitempty"`
 	// Named says that its subject is a name, so that it need not be about Under.
 	Named bool `json:"named,omitempty"`
+	// Follows says that it goes on about a name in its paragraph, which Under then has.
+	Follows bool `json:"follows,omitempty"`
 }
 
 // Alone is the sentence as it reads on its own.
@@ -113,7 +115,7 @@ func (r *reader) add(sentence string) {
 			under = append(under, above)
 		}
 	}
-	s := Sentence{Text: sentence, Under: strings.Join(under, ", "), Named: reading.Named}
+	s := Sentence{Text: sentence, Under: strings.Join(under, ", "), Named: reading.Named, Follows: reading.Topic != ""}
 	if reading.Text != sentence {
 		s.Resolved = reading.Text
 	}
