@@ -27,7 +27,7 @@ const settling = 5 * time.Minute
 
 func answerPage() *page {
 	return &page{
-		path: answerPath, prefix: true, title: "Answer", template: "answer.html", assets: []string{"answer.css"},
+		path: answerPath, prefix: true, title: "Answer", template: "answer[._]*", assets: []string{"answer.css"},
 		parameters: []string{"id", "whole", anyTenant}, load: loadAnswer,
 	}
 }

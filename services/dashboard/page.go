@@ -6,13 +6,11 @@ import (
 	"context"
 	"embed"
 	"html/template"
-	"io/fs"
 	"log/slog"
 	"net/http"
 	"net/url"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"plumbline/pkg/store"
@@ -28,7 +26,7 @@ type page struct {
 	prefix bool
 	// title and about make the heading. A page with no about writes its own.
 	title, about string
-	// template names a file in templates/ that defines "main", and may define "keys" for the list of shortcuts.
+	// template is a pattern for files in templates/ that define "main", and may define "keys" for the list of shortcuts.
 	// Its dot is the view, whose Data is what load returned.
 	template string
 	funcs    template.FuncMap
@@ -54,9 +52,7 @@ type page struct {
 func (p *page) parse() {
 	files := []string{"templates/layout.html", "templates/components.html"}
 	if p.template != "" {
-		// A page's sections may have files of their own, named after it: answer_crosscheck.html.
-		sections, _ := fs.Glob(templateFiles, "templates/"+strings.TrimSuffix(p.template, ".html")+"_*.html")
-		files = append(append(files, "templates/"+p.template), sections...)
+		files = append(files, "templates/"+p.template)
 	}
 	if p.load != nil {
 		p.parsed = template.Must(template.New("layout.html").Funcs(templateFuncs).Funcs(p.funcs).ParseFS(templateFiles, files...))
