@@ -11,7 +11,7 @@ PYTHON_SOURCE = $(shell find . -name '*.py' -not -path './bin/*' -not -path '*/.
 # Which benchmarks `make bench` runs, as a regular expression.
 BENCH ?= .
 
-.PHONY: build test bench bench-detection bench-correction weights lint lint-go lint-python
+.PHONY: build test bench bench-detection bench-crosscheck bench-correction weights lint lint-go lint-python
 
 build:
 	go build -o plumbline .
@@ -39,6 +39,10 @@ bench-detection:
 	go run ./loadtest/detection -cases $(CASES)/behaviour.jsonl -cases $(CASES)/behaviour_held_out.jsonl \
 		-speed $(DATA)/ragtruth.eval.jsonl.gz -python $(PYTHON) -peer-rows $(PEER_ROWS) -curve 0.12,0.25 -plot docs/accuracy-cpu.svg \
 		$(DATA)/ragtruth.eval.jsonl.gz $(DATA)/defacto.eval.jsonl.gz $(DATA)/summeval.jsonl.gz
+
+bench-crosscheck:
+	go run ./loadtest/crosscheck $(DATA)/wikibio.jsonl.gz
+	go run ./loadtest/crosscheck -evidence samples -every 5 $(DATA)/wikibio.jsonl.gz
 
 bench-correction:
 	go run ./loadtest/correction -cases $(CASES)/behaviour.jsonl -cases $(CASES)/behaviour_held_out.jsonl \
