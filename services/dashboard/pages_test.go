@@ -144,7 +144,7 @@ func TestBadFiltersAreNamed(t *testing.T) {
 	_, body := r.get("/answers?app=shop&verdcit=error")
 	holds(t, body, `href="/answers?app=shop">Remove it`)
 	r.addTraffic()
-	for _, query := range []string{"to=2200-12-31", "from=1971-01-01&to=2200-01-01", "from=2200-01-01", "q=%27%5C%00%ff", "tag=a%27:%5C"} {
+	for _, query := range []string{"to=2099-12-31", "from=1970-01-02&to=2099-01-01", "from=2099-01-01", "q=%27%5C%00%ff", "tag=a%27:%5C"} {
 		r.text("/?"+query, http.StatusOK)
 	}
 }
