@@ -1,7 +1,7 @@
 -- One stretch of made-up traffic, as a sink would have stored it. Every choice is a hash of the event's number.
 -- Apps and tenants are of very uneven size, each app uses three models, and the tag "user" has 200,000 values.
--- One event in ten has a shadow's result too, one in a hundred is sent up to two days late, one in a thousand fails
--- and is retried an hour later, and a few are dead letters or are skipped.
+-- In the last hour, one event in ten has a shadow's result too. One in a hundred is sent up to two days late, one in a thousand
+-- fails and is retried an hour later, and a few are dead letters or are skipped.
 INSERT INTO outcomes (attempt, key, serial, rivals, first_seen, first_app, stored, kind, grade, bytes, id, tenant, role, pipeline,
     time, app, reason, received, revision, model, trace_id, session_id, tags, verdict, score, risk, coverage, question, response,
     corrected, recheck_verdict, metrics, latency_ms, claims, spans, stages, result_json, event_json, topic, stage, payload)
@@ -12,7 +12,7 @@ WITH
     text -> toString(length(text)) || ':' || text AS sized,
     toUInt32({{.Start}} + intDiv(number * {{.Seconds}}, {{.Total}})) AS met,
     chance(1) < 0.001 AS retried,
-    arrayJoin(arrayConcat(['first'], if(retried, ['retry'], []), if(chance(2) < 0.1, ['shadow'], []))) AS copy,
+    arrayJoin(arrayConcat(['first'], if(retried, ['retry'], []), if(chance(2) < 0.1 AND met > {{.Start}} + {{.Seconds}} - 3600, ['shadow'], []))) AS copy,
     met + if(copy = 'retry', least(3600, {{.Start}} + {{.Seconds}} - met), 0) AS written,
     multiIf(copy != 'first' OR retried, 'result', chance(3) < 0.0005, 'dead', chance(3) < 0.002, 'shed', 'result') AS ending,
     ending = 'result' AS done,
