@@ -173,10 +173,12 @@ func (f *feeder) warn(name, message string, err error) {
 	}
 }
 
-// keepTrimming does not depend on any process of a shadow being alive.
+// keepTrimming does not depend on any process of a shadow being alive. Each round has a fixed cost, so on a busy
+// machine it makes fewer and larger ones.
 func (f *feeder) keepTrimming(ctx context.Context) {
 	var before []bus.Shadow
-	for pause.For(ctx, trimEvery) == nil {
+	for rest := trimEvery; pause.For(ctx, rest) == nil; {
+		begun := time.Now()
 		shadows, err := f.list(ctx)
 		if err != nil {
 			continue // While the bus is away, the consumers say so.
@@ -196,7 +198,7 @@ func (f *feeder) keepTrimming(ctx context.Context) {
 			})
 		}
 		trimming.Wait()
-		before = shadows
+		before, rest = shadows, min(max(trimEvery, 10*time.Since(begun)), 10*trimEvery)
 	}
 }
 
