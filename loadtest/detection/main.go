@@ -16,6 +16,7 @@ import (
 type options struct {
 	settings detector.Settings
 	cases    []string
+	levels   bool
 	speed    string
 	python   string
 	peerRows int
@@ -31,6 +32,7 @@ func main() {
 		o.cases = append(o.cases, path)
 		return nil
 	})
+	flag.BoolVar(&o.levels, "levels", false, "measure the labelled files at each detection level; the model reads each claim once")
 	flag.StringVar(&o.speed, "speed", "", "time one answer for each source of this labelled file")
 	flag.StringVar(&o.python, "python", "", "a Python with torch and transformers, to time the peer on the same answers")
 	flag.IntVar(&o.peerRows, "peer-rows", 0, "time only this many of those answers, evenly spaced (default: all)")
@@ -67,8 +69,12 @@ func run(ctx context.Context, o options, files []string) error {
 			return err
 		}
 	}
+	measure := b.accuracy
+	if o.levels {
+		measure = b.levels
+	}
 	for _, path := range files {
-		if err := b.accuracy(ctx, o.settings, path); err != nil {
+		if err := measure(ctx, o.settings, path); err != nil {
 			return err
 		}
 	}

@@ -19,6 +19,9 @@ import (
 
 // Pool opens detectors. They share a memory of the contexts and claims that they have read.
 type Pool struct {
+	// Threshold is that of each stage which sets none. Change it only before the pool is used.
+	Threshold float64
+
 	models   *model.Library
 	reader   *evidence.Reader
 	opinions *lru.Cache[pairKey, *cascade.Opinion]
@@ -30,8 +33,11 @@ type Pool struct {
 // NewPool returns a pool whose detectors take their models from the library.
 func NewPool(models *model.Library) *Pool {
 	opinions, _ := lru.New[pairKey, *cascade.Opinion](rememberedOpinions) // It fails only for a size below 1.
-	return &Pool{models: models, reader: evidence.NewReader(), opinions: opinions, open: map[Settings]*Detector{}}
+	return &Pool{Threshold: Defaults().Threshold, models: models, reader: evidence.NewReader(), opinions: opinions, open: map[Settings]*Detector{}}
 }
+
+// Evidence reads an event's sources, mostly from memory if a detector of the pool has just checked it.
+func (p *Pool) Evidence(event *record.Event) *evidence.Corpus { return p.reader.Read(event) }
 
 // Detector checks answers. It is safe for concurrent use.
 type Detector struct {

@@ -43,7 +43,7 @@ type Settings struct {
 }
 
 // Defaults are the settings that the published figures were measured with.
-func Defaults() Settings { return Settings{Threshold: 0.48, Doubt: 0.08} }
+func Defaults() Settings { return Settings{Threshold: thresholds[Medium], Doubt: 0.08} }
 
 // method changes whenever the same weights and model could give another result.
 const method = 2

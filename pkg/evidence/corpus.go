@@ -4,6 +4,7 @@ package evidence
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -193,6 +194,17 @@ func (c *Corpus) Words() int { return c.words }
 
 // Count returns how many passages hold a word.
 func (c *Corpus) Count(stem lex.Stem) int { return int(c.index[stem].count) }
+
+// Passages yields every passage.
+func (c *Corpus) Passages() iter.Seq[*Passage] {
+	return func(yield func(*Passage) bool) {
+		for _, e := range c.entries {
+			if !yield(e.Passage) {
+				return
+			}
+		}
+	}
+}
 
 // Retrieved reports whether any of the evidence is a context or a tool's result, and not only what
 // the user or the system prompt said.

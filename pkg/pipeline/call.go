@@ -16,9 +16,17 @@ const patience = time.Second
 
 // call runs a stage once. A stage that returns after its time is up may have left work undone, so that
 // counts as a failure whatever it returns. One that does not return is left behind, and keeps its records.
-func (r *Runner) call(ctx context.Context, s *step, records []*record.Record) (returned bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+func (r *Runner) call(ctx context.Context, s *step, batch []*task) (returned bool, err error) {
+	allowed, late := r.allowance(s, batch)
+	if allowed <= 0 {
+		return true, late
+	}
+	ctx, cancel := context.WithTimeout(ctx, allowed)
 	defer cancel()
+	records := make([]*record.Record, len(batch))
+	for i, t := range batch {
+		records[i] = t.work
+	}
 	var outcome error
 	stage, done := r.stages[s], make(chan struct{})
 	go func() {
@@ -30,7 +38,7 @@ func (r *Runner) call(ctx context.Context, s *step, records []*record.Record) (r
 	} else if ctx.Err() == nil {
 		return true, outcome
 	}
-	return returned, fmt.Errorf("it did not finish within its timeout of %s", s.timeout)
+	return returned, late
 }
 
 // await reports whether done is closed in time.

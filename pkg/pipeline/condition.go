@@ -33,7 +33,7 @@ var fieldParts = map[string]Part{
 	"claims":  Claims,
 	"verdict": Verdict, "score": Verdict, "risk": Verdict, "coverage": Verdict, "spans": Verdict, "reason": Verdict,
 	"corrected": Correction, "edits": Correction, "correction_error": Correction,
-	"recheck": Recheck,
+	"recheck": Recheck, "violations": Violations,
 }
 
 // fieldValues holds the fields that have few values, so that a misspelt one is not just never equal.

@@ -92,10 +92,13 @@ func finite(result *record.Result) bool {
 	return !math.IsNaN(sum) && !math.IsInf(sum, 0)
 }
 
-// fail records that the step failed for good.
+// fail records that the step failed for good. A check that ran out of time is an error, unless it had found the answer false.
 func (s *step) fail(rec *record.Record, err error) {
 	result, reason := &rec.Result, err.Error()
 	switch {
+	case s.gives(Violations):
+		result.Violations = []record.Violation{{Type: record.DetectionError, Severity: record.SeverityLow, Reason: reason}}
+		return
 	case s.Fail != nil:
 		s.Fail(result, reason)
 	case s.gives(Correction) && !s.detects():
@@ -103,11 +106,19 @@ func (s *step) fail(rec *record.Record, err error) {
 	case s.gives(Recheck) && !s.detects():
 		result.Recheck = &record.Recheck{Verdict: record.Error, Reason: reason}
 	default:
-		result.Verdict, result.Reason = record.Error, reason
-		result.Score, result.Risk, result.Coverage, result.Spans = nil, "", 0, nil
-		for i, claim := range result.Claims {
-			result.Claims[i] = record.Claim{Start: claim.Start, End: claim.End, Text: claim.Text, Form: claim.Form}
-		}
+		void(result, reason)
+	}
+	if outOfTime(err) && result.Verdict != record.Hallucinated {
+		void(result, reason)
+	}
+}
+
+// void makes the verdict an error, and takes back the findings.
+func void(result *record.Result, reason string) {
+	result.Verdict, result.Reason = record.Error, reason
+	result.Score, result.Risk, result.Coverage, result.Spans = nil, "", 0, nil
+	for i, claim := range result.Claims {
+		result.Claims[i] = record.Claim{Start: claim.Start, End: claim.End, Text: claim.Text, Form: claim.Form}
 	}
 }
 

@@ -42,8 +42,10 @@ func Parse(file string, source []byte, kinds []Kind) (*Pipeline, error) {
 			p.pipeline.Name, err = p.name(entry)
 		case "stages":
 			err = p.stages(entry)
+		case "max_processing_time":
+			p.pipeline.limit, err = p.timeout(entry)
 		default:
-			err = p.errorAt(entry.Key, "unknown key %q; %s", key, suggest(key, []string{"name", "stages"}))
+			err = p.errorAt(entry.Key, "unknown key %q; %s", key, suggest(key, []string{"name", "stages", "max_processing_time"}))
 		}
 		if err != nil {
 			return nil, err

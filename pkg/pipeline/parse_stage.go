@@ -233,7 +233,7 @@ func (p *parser) timeout(entry *ast.MappingValueNode) (time.Duration, error) {
 	}
 	var timeout time.Duration
 	if err := p.decoder.DecodeFromNode(entry.Value, &timeout); err != nil || timeout <= 0 {
-		return 0, p.errorAt(entry.Key, `timeout: expected a duration above zero with its unit, such as "30s" or "2m"`)
+		return 0, p.errorAt(entry.Key, `%s: expected a duration above zero with its unit, such as "30s" or "2m"`, keyOf(entry))
 	}
 	return timeout, nil
 }

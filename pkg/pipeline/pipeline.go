@@ -36,6 +36,8 @@ type Pipeline struct {
 	Hops     []Hop
 
 	steps []*step
+	// limit is max_processing_time, or 0.
+	limit time.Duration
 	// leading and offers are set by findDetection.
 	leading []string
 	offers  bool

@@ -80,7 +80,8 @@ func (r *Runner) RunHop(ctx context.Context, hop int, records []*record.Record) 
 }
 
 // TryHop is RunHop for a caller that will try again. Where failures[i] is not nil, records[i] is as it
-// was before the stage that failed, but for the tokens spent, and a further run goes on from that stage.
+// was before the stage that failed, but for the tokens and time spent, and a further run goes on from that stage.
+// To run out of max_processing_time is final here too.
 func (r *Runner) TryHop(ctx context.Context, hop int, records []*record.Record) (failures []error, err error) {
 	return r.runHop(ctx, hop, records, false)
 }
@@ -172,7 +173,7 @@ func (r *Runner) runStep(ctx context.Context, s *step, tasks []task, final bool)
 	for _, t := range touched {
 		if t.err == nil {
 			t.rec.Result = t.work.Result
-		} else if t.err = fmt.Errorf("the %s stage failed: %w", s.name, t.err); final {
+		} else if t.err = fmt.Errorf("the %s stage failed: %w", s.name, t.err); final || outOfTime(t.err) {
 			s.fail(t.rec, t.err)
 			t.err = nil
 		}
@@ -189,13 +190,13 @@ func (r *Runner) process(ctx context.Context, s *step, batch []*task) {
 	if len(batch) == 0 || ctx.Err() != nil {
 		return
 	}
-	copies := make([]*record.Record, len(batch))
-	for i, t := range batch {
+	for _, t := range batch {
 		t.work = new(*t.rec)
 		t.work.Result = t.rec.Result.Clone()
-		copies[i] = t.work
 	}
-	returned, err := r.call(ctx, s, copies)
+	start := time.Now()
+	returned, err := r.call(ctx, s, batch)
+	share := time.Since(start) / time.Duration(len(batch))
 	alone, _ := errors.AsType[recordFailures](err)
 	for i, t := range batch {
 		if !returned {
@@ -213,6 +214,10 @@ func (r *Runner) process(ctx context.Context, s *step, batch []*task) {
 			t.err = err
 		default:
 			r.process(ctx, s, batch[i:i+1])
+			continue
+		}
+		if ctx.Err() == nil {
+			r.charge(s, t.rec, share)
 		}
 	}
 }

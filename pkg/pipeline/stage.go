@@ -58,6 +58,8 @@ const (
 	Correction Part = "correction"
 	// Recheck is the finding on the corrected text. A failure makes that finding an error.
 	Recheck Part = "recheck"
+	// Violations is the suspect patterns. A failure is noted among them, and changes nothing else.
+	Violations Part = "violations"
 )
 
 // StageFunc is a Stage made of one function.

@@ -37,6 +37,7 @@ func (r Result) Clone() Result {
 		r.FactChecks[i].Sources = slices.Clone(r.FactChecks[i].Sources)
 	}
 	r.cloneCrossChecks()
+	r.Violations = slices.Clone(r.Violations)
 	r.Metrics = maps.Clone(r.Metrics)
 	r.Stages = slices.Clone(r.Stages)
 	return r

@@ -12,6 +12,8 @@ type Record struct {
 	Received time.Time `json:"received"`
 	// Ready is when the last stage finished with the record. The next stage's wait counts from it.
 	Ready time.Time `json:"ready"`
+	// Spent is the record's share of the time that stages have taken. It is counted only under a limit.
+	Spent time.Duration `json:"spent,omitzero"`
 	// Detection is nil until the verdict is settled, and where the pipeline settles it after other work.
 	Detection *Detection `json:"detection,omitempty"`
 }

@@ -46,6 +46,9 @@ type Result struct {
 	Generated   []Generated  `json:"generated,omitempty"`
 	CrossChecks []CrossCheck `json:"cross_checks,omitempty"`
 
+	// Violations is nil where no stage looked for them, and empty where it found none.
+	Violations []Violation `json:"violations,omitzero"`
+
 	FactChecks []FactCheck        `json:"fact_checks"`
 	Metrics    map[string]float64 `json:"metrics"`
 	Stages     []StageRun         `json:"stages"`

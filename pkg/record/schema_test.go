@@ -84,7 +84,7 @@ func fill(v reflect.Value) {
 // constants lists the values of the package's string constants by their type.
 func constants(t *testing.T) map[string][]string {
 	values := map[string][]string{}
-	for _, name := range []string{"claim.go", "result.go"} {
+	for _, name := range []string{"claim.go", "result.go", "violation.go"} {
 		file, err := parser.ParseFile(token.NewFileSet(), name, nil, 0)
 		if err != nil {
 			t.Fatal(err)

@@ -15,6 +15,7 @@ import (
 	"plumbline/pkg/stage/generate"
 	judgestage "plumbline/pkg/stage/judge"
 	"plumbline/pkg/stage/passthrough"
+	"plumbline/pkg/stage/patterns"
 	"plumbline/pkg/stage/recheck"
 	"plumbline/pkg/stage/score"
 	"plumbline/pkg/stage/sentencize"
@@ -23,11 +24,18 @@ import (
 
 // Kinds returns every stage. Those that use a model open it from models.
 func Kinds(models *model.Library) []pipeline.Kind {
+	return KindsAt(models, detector.Defaults().Threshold)
+}
+
+// KindsAt is Kinds with another hallucination threshold for the stages that set none of their own.
+func KindsAt(models *model.Library, threshold float64) []pipeline.Kind {
 	detectors, llms := detector.NewPool(models), llm.NewPool()
+	detectors.Threshold = threshold
 	judges := judge.NewPool(models, llms)
 	return []pipeline.Kind{
 		sentencize.Kind(llms),
 		detect.Kind(detectors),
+		patterns.Kind(detectors),
 		correct.Kind(detectors, llms),
 		recheck.Kind(detectors),
 		judgestage.Kind(detectors, judges),

@@ -3,6 +3,8 @@ name: detect-then-correct
 stages:
   - stage: sentencize
   - stage: detect
+  - stage: patterns
+    fuse: true
   - stage: correct
     when: verdict == "hallucinated"
   - stage: recheck

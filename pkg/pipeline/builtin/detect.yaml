@@ -3,3 +3,5 @@ name: detect
 stages:
   - stage: sentencize
   - stage: detect
+  - stage: patterns
+    fuse: true

@@ -5,4 +5,6 @@ stages:
   - stage: correct
     scope: all
   - stage: detect
+  - stage: patterns
+    fuse: true
   - stage: recheck

@@ -38,7 +38,7 @@ func Kind(detectors *detector.Pool, llms *llm.Pool) pipeline.Kind {
 	return pipeline.Kind{Name: "correct", Defaults: func() pipeline.Settings {
 		return &settings{
 			Corrector: byEvidence, Scope: scopeFlagged, Unit: unitAnswer, Cut: cutLikely,
-			Detector: detector.Defaults(), detectors: detectors, llms: llms,
+			Detector: detectors.Defaults(), detectors: detectors, llms: llms,
 		}
 	}}
 }
@@ -113,7 +113,7 @@ func (s *settings) checkStrayKeys() error {
 		return fmt.Errorf("base_url and the other settings of an LLM need corrector %s or %s, and this is %s", byLLM, byFAVA, s.Corrector)
 	case s.Service != serviceSettings{} && s.Corrector != byHTTP:
 		return fmt.Errorf("url, token_env, deadline and concurrency need corrector %s, and this is %s", byHTTP, s.Corrector)
-	case detecting != detector.Defaults() && !s.weighs():
+	case detecting != s.detectors.Defaults() && !s.weighs():
 		return errors.New("a detector's settings only serve the evidence corrector with scope all: put them on the detect stage")
 	}
 	return nil

@@ -148,7 +148,7 @@ func (c *checker) conclude(result *record.Result, review detector.Review, claims
 		}
 	}
 	result.Coverage, result.Reason = 1, ""
-	review.Settle(rulings, c.tier, detector.Defaults().Threshold)
+	review.Settle(rulings, c.tier, c.detectors.Threshold)
 	for i := range result.Claims {
 		if claim := &result.Claims[i]; claim.Label == "" {
 			claim.Score, claim.DecidedBy = nil, ""

@@ -24,7 +24,7 @@ const method = 1
 // Kind is the stage "judge". It takes the settings of a judge too.
 func Kind(detectors *detector.Pool, judges *judge.Pool) pipeline.Kind {
 	return pipeline.Kind{Name: "judge", Defaults: func() pipeline.Settings {
-		return &settings{From: 0.2, To: 0.9, Threshold: detector.Defaults().Threshold, detectors: detectors, judges: judges}
+		return &settings{From: 0.2, To: 0.9, Threshold: detectors.Threshold, detectors: detectors, judges: judges}
 	}}
 }
 

@@ -50,6 +50,9 @@ func (r *References) Citations(at text.Range, analyses []*Analysis) []Finding {
 	return findings
 }
 
+// Has reports whether a citation's number names any source.
+func (r *References) Has(number int) bool { return len(r.named(number)) > 0 }
+
 // dropBefore drops the statements that end before an offset of the response.
 func dropBefore(analyses []*Analysis, offset int) []*Analysis {
 	for len(analyses) > 1 {

@@ -14,11 +14,15 @@ type Work func(ctx context.Context, d *detector.Detector, records []*record.Reco
 
 // Kind is a stage with the given name, needs and gifts, whose version is that of its detector.
 func Kind(name string, parts pipeline.Description, detectors *detector.Pool, work Work) pipeline.Kind {
-	return pipeline.Kind{Name: name, Defaults: func() pipeline.Settings { return &settings{detector.Defaults(), parts, detectors, work} }}
+	return pipeline.Kind{Name: name, Defaults: func() pipeline.Settings {
+		return &settings{Settings: detectors.Defaults(), parts: parts, detectors: detectors, work: work}
+	}}
 }
 
 type settings struct {
 	detector.Settings `yaml:",inline"`
+	// Level stands for a threshold.
+	Level detector.Level `yaml:"level"`
 
 	parts     pipeline.Description
 	detectors *detector.Pool
@@ -26,13 +30,19 @@ type settings struct {
 }
 
 func (s *settings) Describe() (d pipeline.Description, err error) {
-	d = s.parts
-	d.Version, err = s.Version()
+	resolved, err := s.detectors.Resolve(s.Settings, s.Level)
+	if d = s.parts; err == nil {
+		d.Version, err = resolved.Version()
+	}
 	return d, err
 }
 
 func (s *settings) Open(ctx context.Context) (pipeline.Stage, error) {
-	d, err := s.detectors.Open(ctx, s.Settings)
+	resolved, err := s.detectors.Resolve(s.Settings, s.Level)
+	if err != nil {
+		return nil, err
+	}
+	d, err := s.detectors.Open(ctx, resolved)
 	if err != nil {
 		return nil, err
 	}
