@@ -77,7 +77,7 @@ func (d *dashboard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case p.serve != nil:
 		p.serve(w, r)
 	case p.filters && r.URL.Query().Has(applyParameter):
-		http.Redirect(w, r, href(p.path, applied(r.URL.Query())), http.StatusSeeOther)
+		http.Redirect(w, r, href(p.path, applied(r.URL.Query())), http.StatusSeeOther) //nolint:gosec // The path is the page's own; only the query is the request's.
 	default:
 		d.show(w, r, p)
 	}
