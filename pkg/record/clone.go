@@ -36,6 +36,7 @@ func (r Result) Clone() Result {
 	for i := range r.FactChecks {
 		r.FactChecks[i].Sources = slices.Clone(r.FactChecks[i].Sources)
 	}
+	r.cloneTriples()
 	r.cloneCrossChecks()
 	r.Violations = slices.Clone(r.Violations)
 	r.Metrics = maps.Clone(r.Metrics)

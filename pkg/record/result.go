@@ -43,6 +43,9 @@ type Result struct {
 	Splits     []Split     `json:"splits,omitempty"`
 	Judgements []Judgement `json:"judgements,omitempty"`
 
+	// Triples is nil unless the pipeline checks the answer as a graph.
+	Triples []Triple `json:"triples,omitzero"`
+
 	Generated   []Generated  `json:"generated,omitempty"`
 	CrossChecks []CrossCheck `json:"cross_checks,omitempty"`
 

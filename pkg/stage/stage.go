@@ -13,6 +13,7 @@ import (
 	"plumbline/pkg/stage/extract"
 	"plumbline/pkg/stage/factcheck"
 	"plumbline/pkg/stage/generate"
+	"plumbline/pkg/stage/grapheval"
 	judgestage "plumbline/pkg/stage/judge"
 	"plumbline/pkg/stage/passthrough"
 	"plumbline/pkg/stage/patterns"
@@ -42,6 +43,8 @@ func KindsAt(models *model.Library, threshold float64) []pipeline.Kind {
 		extract.Kind(llms),
 		score.Kind(judges),
 		vote.Kind(),
+		grapheval.Kind(detectors, judges, llms),
+		grapheval.CorrectKind(detectors, llms),
 		generate.Kind(llms),
 		crosscheck.Kind(detectors, judges, llms),
 		factcheck.Kind(detectors, judges),

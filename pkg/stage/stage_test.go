@@ -20,6 +20,7 @@ func TestBuiltInPipelines(t *testing.T) {
 		"sentencize-then-correct": "sentencize correct detect recheck",
 		"fast-then-correct":       "sentencize detect correct recheck",
 		"detect":                  "sentencize detect",
+		"grapheval":               "sentencize grapheval graphcorrect recheck",
 		"crosscheck":              "sentencize detect crosscheck",
 		"factcheck":               "sentencize detect factcheck",
 		"fast":                    "sentencize detect",
