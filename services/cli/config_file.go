@@ -148,7 +148,7 @@ func configEntries(path string) ([]*ast.MappingValueNode, error) {
 // resolveConfigPath makes a path in the file mean the same from every working folder. No shell
 // has seen the value, so it expands ~ too.
 func resolveConfigPath(file, key, value string) string {
-	isPath := key == "data" || key == "input.mapping" || key == "alerts" || key == "pipeline" && strings.ContainsAny(value, "./") ||
+	isPath := key == "data" || key == "knowledge_base" || key == "input.mapping" || key == "alerts" || key == "pipeline" && strings.ContainsAny(value, "./") ||
 		key == "referee" && (strings.HasSuffix(value, ".yaml") || strings.HasSuffix(value, ".yml") || strings.HasPrefix(value, ".") || strings.HasPrefix(value, "~/"))
 	if !isPath || value == "" || filepath.IsAbs(value) {
 		return value

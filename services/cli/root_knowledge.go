@@ -8,6 +8,8 @@ import (
 	"plumbline/pkg/stage/factcheck"
 )
 
+const knowledgeFlag, knowledgeUsage = "knowledge-base", "text, markdown, HTML or JSON Lines in which a factcheck stage looks claims up"
+
 // knowledgeFolder is the value of --knowledge-base. It lives in its variable, where every factcheck stage
 // finds it, also in a process that this one starts.
 type knowledgeFolder struct{}
@@ -18,8 +20,8 @@ func (knowledgeFolder) Set(folder string) error { return os.Setenv(factcheck.Fol
 
 // addKnowledgeFlag gives --knowledge-base to each command that runs a pipeline.
 func addKnowledgeFlag(cmd *cobra.Command) {
-	if cmd.Flags().Lookup("pipeline") != nil || cmd.Name() == "bench" {
-		cmd.Flags().Var(knowledgeFolder{}, "knowledge-base", "folder of text, markdown, HTML or JSON Lines in which a factcheck stage looks claims up")
+	if flags := cmd.Flags(); flags.Lookup(knowledgeFlag) == nil && (flags.Lookup("pipeline") != nil || cmd.Name() == "bench") {
+		flags.Var(knowledgeFolder{}, knowledgeFlag, "`DIR` of "+knowledgeUsage)
 	}
 	for _, sub := range cmd.Commands() {
 		addKnowledgeFlag(sub)

@@ -52,7 +52,7 @@ type demoFeed struct {
 func (s *system) runDemo(ctx context.Context, workers *worker.Worker) error {
 	fmt.Fprintf(s.stderr, "\nSending made-up answers, some of them false, with the tag demo=true.\nOpen %s/ or, in another terminal, try:\n  %s\n\n",
 		s.front.url(), s.demoCommand())
-	feed := &demoFeed{events: demo.New(uint64(time.Now().UnixNano()))}
+	feed := &demoFeed{events: s.demoEvents(uint64(time.Now().UnixNano()))}
 	var shown string
 	var shownAt time.Time
 	for pause.For(ctx, demoInterval) == nil {

@@ -94,11 +94,11 @@ func settle(stances []stance) (o outcome) {
 		deciding = stances
 	case len(pro) > 0 && len(contra) > 0:
 		o = outcome{finding: record.FindingDisputed, confidence: min(pro[0].confidence, contra[0].confidence)}
-		o.reason = fmt.Sprintf("%s supports it, and %s says otherwise.", pro[0].name(), contra[0].name())
+		o.reason = fmt.Sprintf("The source %s supports it, and %s says otherwise.", pro[0].name(), contra[0].name())
 	case len(contra) > 0:
-		o = outcome{finding: record.FindingRefuted, confidence: contra[0].confidence, reason: contra[0].name() + " says otherwise."}
+		o = outcome{finding: record.FindingRefuted, confidence: contra[0].confidence, reason: "The source " + contra[0].name() + " says otherwise."}
 	case len(mixed) > 0:
-		o = outcome{finding: record.FindingDisputed, confidence: mixed[0].confidence, reason: mixed[0].name() + " finds it neither true nor false."}
+		o = outcome{finding: record.FindingDisputed, confidence: mixed[0].confidence, reason: "The review " + mixed[0].name() + " finds it neither true nor false."}
 	default:
 		o = outcome{finding: record.FindingSupported, confidence: pro[0].confidence}
 	}

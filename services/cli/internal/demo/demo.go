@@ -31,23 +31,24 @@ var (
 
 // Generator is an endless source of events. It is not safe for concurrent use.
 type Generator struct {
-	random *rand.Rand
+	random    *rand.Rand
+	scenarios []scenario
 	// round holds the scenarios that are still to come before any repeats.
 	round []int
 }
 
 // New returns a Generator. Equal seeds give equal events.
 func New(seed uint64) *Generator {
-	return &Generator{random: rand.New(rand.NewPCG(seed, 0))}
+	return &Generator{random: rand.New(rand.NewPCG(seed, 0)), scenarios: scenarios()}
 }
 
 // Next returns the next event, and whether a fault was planted in it. It has no ID or time, so it is a new
 // event each time that it is sent.
 func (g *Generator) Next() (record.Event, bool) {
 	if len(g.round) == 0 {
-		g.round = g.random.Perm(len(scenarios()))
+		g.round = g.random.Perm(len(g.scenarios))
 	}
-	s := scenarios()[g.round[0]]
+	s := g.scenarios[g.round[0]]
 	g.round = g.round[1:]
 
 	model := pick(g.random, models)

@@ -3,6 +3,7 @@ package demo
 import (
 	"embed"
 	"fmt"
+	"io/fs"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -39,27 +40,27 @@ type scenario struct {
 
 // scenarios panics on a broken file, which is a fault of the build that the tests catch.
 var scenarios = sync.OnceValue(func() []scenario {
-	all, err := loadScenarios()
+	all, err := loadScenarios(files, "scenarios/*.yaml")
 	if err != nil {
 		panic(err)
 	}
 	return all
 })
 
-func loadScenarios() ([]scenario, error) {
-	entries, err := files.ReadDir("scenarios")
+func loadScenarios(files embed.FS, pattern string) ([]scenario, error) {
+	paths, err := fs.Glob(files, pattern)
 	if err != nil {
 		return nil, err
 	}
 	var all []scenario
-	for _, entry := range entries {
-		data, err := files.ReadFile("scenarios/" + entry.Name())
+	for _, path := range paths {
+		data, err := files.ReadFile(path)
 		if err != nil {
 			return nil, err
 		}
 		var some []scenario
 		if err := yaml.UnmarshalWithOptions(data, &some, yaml.Strict()); err != nil {
-			return nil, fmt.Errorf("%s: %w", entry.Name(), err)
+			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 		all = append(all, some...)
 	}

@@ -2,8 +2,8 @@
 package report
 
 import (
-	"cmp"
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
