@@ -3,6 +3,7 @@ package judge
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"plumbline/pkg/evidence"
 	"plumbline/pkg/internal/lex"
@@ -45,4 +46,16 @@ func sentences(s string) []string {
 		return []string{s}
 	}
 	return all
+}
+
+// Evidence finds the words that the judge quotes. Words that no context has are not evidence.
+func (f Finding) Evidence(contexts []record.Context) []record.Evidence {
+	excerpt := strings.TrimSpace(f.Excerpt)
+	for i, source := range contexts {
+		if before, _, ok := strings.Cut(source.Text, excerpt); ok && excerpt != "" {
+			start := utf8.RuneCountInString(before)
+			return []record.Evidence{{Context: i, Start: start, End: start + utf8.RuneCountInString(excerpt)}}
+		}
+	}
+	return []record.Evidence{}
 }

@@ -38,6 +38,7 @@ func (r Result) Clone() Result {
 	}
 	r.cloneTriples()
 	r.cloneCrossChecks()
+	r.Grounding = r.Grounding.clone()
 	r.Violations = slices.Clone(r.Violations)
 	r.Metrics = maps.Clone(r.Metrics)
 	r.Stages = slices.Clone(r.Stages)

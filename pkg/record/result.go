@@ -49,6 +49,9 @@ type Result struct {
 	Generated   []Generated  `json:"generated,omitempty"`
 	CrossChecks []CrossCheck `json:"cross_checks,omitempty"`
 
+	// Grounding is nil where the facts stage did not run, or had no document.
+	Grounding *Grounding `json:"grounding,omitempty"`
+
 	// Violations is nil where no stage looked for them, and empty where it found none.
 	Violations []Violation `json:"violations,omitzero"`
 

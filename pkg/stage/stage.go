@@ -12,6 +12,7 @@ import (
 	"plumbline/pkg/stage/detect"
 	"plumbline/pkg/stage/extract"
 	"plumbline/pkg/stage/factcheck"
+	"plumbline/pkg/stage/facts"
 	"plumbline/pkg/stage/generate"
 	"plumbline/pkg/stage/grapheval"
 	judgestage "plumbline/pkg/stage/judge"
@@ -47,6 +48,7 @@ func KindsAt(models *model.Library, threshold float64) []pipeline.Kind {
 		grapheval.CorrectKind(detectors, llms),
 		generate.Kind(llms),
 		crosscheck.Kind(detectors, judges, llms),
+		facts.Kind(detectors, judges, llms),
 		factcheck.Kind(detectors, judges),
 		passthrough.Kind(),
 	}

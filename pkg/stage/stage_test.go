@@ -15,6 +15,7 @@ func kinds() []pipeline.Kind { return stage.Kinds(model.NewLibrary(model.Options
 
 func TestBuiltInPipelines(t *testing.T) {
 	t.Setenv("PLUMBLINE_KNOWLEDGE_BASE", t.TempDir())
+	t.Setenv("PLUMBLINE_FACTS_JUDGE", "m@http://localhost/v1")
 	want := map[string]string{
 		"detect-then-correct":     "sentencize detect correct recheck",
 		"sentencize-then-correct": "sentencize correct detect recheck",
@@ -23,6 +24,7 @@ func TestBuiltInPipelines(t *testing.T) {
 		"grapheval":               "sentencize grapheval graphcorrect recheck",
 		"crosscheck":              "sentencize detect crosscheck",
 		"factcheck":               "sentencize detect factcheck",
+		"facts":                   "sentencize facts",
 		"fast":                    "sentencize detect",
 		"passthrough":             "passthrough passthrough-2",
 	}
