@@ -37,6 +37,8 @@ func parameters(f *store.Filter, now time.Time) []parameter {
 		text("revision", "Only results of this revision of a pipeline.", &f.Revision),
 		text("app", "Only this app's results.", &f.App),
 		text("model", "Only results for this model's answers.", &f.Model),
+		flag("no_app", "true: only results of events that name no app.", &f.NoApp),
+		flag("no_model", "true: only results of events that name no model.", &f.NoModel),
 		text("session_id", "Only this chat's results.", &f.SessionID),
 		text("q", "A whole id, trace id or session id, or text that the question or the answer holds, in any letter case.", &f.Text),
 		choice("verdict", &f.Verdict, record.Verdicts()...),
