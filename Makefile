@@ -27,7 +27,8 @@ test:
 bench: build
 	go test -p 1 -run '^$$' -bench '$(BENCH)' -benchmem -timeout 60m ./...
 	go run ./loadtest -binary ./plumbline -pipeline fast
-	go run ./loadtest -binary ./plumbline -pipeline detect-then-correct -probes 5 -events 20
+	go run ./loadtest -binary ./plumbline -pipeline detect-then-correct -events 100 -rate 1
+	go run ./loadtest -binary ./plumbline -shadow detect
 
 # The labelled sets, and a Python with torch and transformers for the peer (pip install --group goldens).
 DATA ?= ../shared/data
