@@ -36,7 +36,7 @@ func pick(r *record.Record, review detector.Review) (claims []claim) {
 	for i, written := range r.Result.Claims {
 		statement := review.Statement(i)
 		if written.Form == record.FormHeading && statement == "" {
-			thread.Read(text.Plain(written.Text) + " is")
+			thread.Read(text.Plain(written.Text) + " is") // A heading is read as the subject of what follows.
 		}
 		if statement == "" || written.Form == record.FormCode {
 			continue
@@ -58,7 +58,7 @@ var askedFor = lex.NewSet("much many long tall high old big far often tell pleas
 func opening(event *record.Event) (thread prose.Thread, asked string) {
 	const turns, longest = 4, 2000
 	for _, turn := range slices.Concat(event.History[max(len(event.History)-turns, 0):], []record.Turn{{Text: event.Question}}) {
-		said := text.Plain(turn.Text[:lex.Cut(turn.Text, longest)])
+		said := withoutLinks(text.Plain(turn.Text[:lex.Cut(turn.Text, longest)]))
 		for _, at := range text.Sentences(said) {
 			sentence := said[at.Start:at.End]
 			words := lex.Append(nil, sentence)
@@ -110,14 +110,27 @@ func (c *claim) searched() []lex.Word {
 	return words[:min(len(words), evidence.MostTerms)]
 }
 
+// withoutLinks blanks the links and e-mail addresses, which are no business of an outside source, and keeps all offsets.
+func withoutLinks(s string) string {
+	blanked := []byte(s)
+	for _, link := range text.Links(s) {
+		copy(blanked[link.Start:], strings.Repeat(" ", link.End-link.Start))
+	}
+	return string(blanked)
+}
+
 func (c *claim) query() outside.Query {
-	const topicWords = 4
-	words := c.searched()
-	q := outside.Query{Claim: strings.TrimSpace(c.Topic + " " + c.Text[:lex.Cut(c.Text, 1000)])}
-	q.Topics = []string{cmp.Or(c.Topic, c.Text[c.SubjectStart:c.SubjectEnd], spell(c.Text, words[:min(len(words), topicWords)]))}
-	for _, name := range lex.Names(c.Text, c.words) {
+	const topicWords, longest = 4, 1000
+	said, topic := withoutLinks(c.Text), strings.TrimSpace(withoutLinks(c.Topic))
+	words := lex.Append(nil, said)
+	first := content(words)
+	q := outside.Query{
+		Claim:  strings.TrimSpace(topic + " " + said[:lex.Cut(said, longest)]),
+		Topics: []string{cmp.Or(topic, said[c.SubjectStart:c.SubjectEnd], spell(said, first[:min(len(first), topicWords)]))},
+	}
+	for _, name := range lex.Names(said, words) {
 		if int(name[0].Start) >= c.SubjectEnd {
-			q.Topics = append(q.Topics, spell(c.Text, name))
+			q.Topics = append(q.Topics, spell(said, name))
 			break
 		}
 	}

@@ -53,7 +53,7 @@ func BenchmarkSearch(b *testing.B) {
 	index := mustOpen(b, folder, cache)
 	built := cpuTime()
 	mustOpen(b, folder, cache)
-	b.Logf("%d passages, %d MB: indexed in %.1f s of CPU, and opened again in %.2f s", index.Passages, rows.Len()>>20, (built - start).Seconds(), (cpuTime() - built).Seconds())
+	fmt.Printf("%d passages, %d MB: indexed in %.1f s of CPU, and opened again in %.2f s\n", index.Passages, rows.Len()>>20, (built - start).Seconds(), (cpuTime() - built).Seconds())
 
 	measure := func(search func(claim string) ([]prose.Document, error)) func(*testing.B) {
 		return func(b *testing.B) {

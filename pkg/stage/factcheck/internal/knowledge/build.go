@@ -24,7 +24,7 @@ import (
 
 const (
 	// layout changes whenever the same files would give another index, also by a change in package prose.
-	layout = 3
+	layout = 1
 	// passageBytes is about 100 words.
 	passageBytes = 600
 

@@ -274,8 +274,8 @@ func TestTheCacheKeepsToItsSizeAndAge(t *testing.T) {
 	})
 }
 
-func TestQueriesHoldNoOperatorOrAddress(t *testing.T) {
-	if got := keywords(`!g Ada OR -Bob :fr insource:/x/ "wrote" to ada@example.org at https://example.org/a`); got != "g ada or bob fr insource x wrote" {
+func TestQueriesHoldNoOperator(t *testing.T) {
+	if got := keywords(`!g Ada OR -Bob :fr insource:/x/ "wrote"`); got != "g ada or bob fr insource x wrote" {
 		t.Errorf("got %q", got)
 	}
 	if got := keywords(strings.Repeat("ferry ", 100)); len(got) > longestQuery {
