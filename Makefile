@@ -11,7 +11,7 @@ PYTHON_SOURCE = $(shell find . -name '*.py' -not -path './bin/*' -not -path '*/.
 # Which benchmarks `make bench` runs, as a regular expression.
 BENCH ?= .
 
-.PHONY: build test bench bench-detection bench-crosscheck bench-correction weights lint lint-go lint-python
+.PHONY: build test bench bench-detection bench-crosscheck bench-policy bench-correction weights lint lint-go lint-python
 
 build:
 	go build -o plumbline .
@@ -44,6 +44,10 @@ bench-detection:
 bench-crosscheck:
 	go run ./loadtest/crosscheck $(DATA)/wikibio.jsonl.gz
 	go run ./loadtest/crosscheck -evidence samples -every 5 $(DATA)/wikibio.jsonl.gz
+
+bench-policy:
+	go run ./loadtest/patterns $(DATA)/ragtruth.fit.jsonl.gz
+	go run ./loadtest/detection -levels $(DATA)/ragtruth.eval.jsonl.gz
 
 bench-correction:
 	go run ./loadtest/correction -cases $(CASES)/behaviour.jsonl -cases $(CASES)/behaviour_held_out.jsonl \

@@ -29,7 +29,7 @@ func TestDefaultPipelineCorrectsAndRechecks(t *testing.T) {
 
 	wrong, right := results["r-1"], results["r-2"]
 	if wrong.Verdict != record.Hallucinated || *wrong.Corrected != "Returns are accepted within 30 days." ||
-		wrong.Recheck == nil || wrong.Recheck.Verdict != record.Supported || len(wrong.Stages) != 4 {
+		wrong.Recheck == nil || wrong.Recheck.Verdict != record.Supported || len(wrong.Stages) != 5 {
 		t.Errorf("the false answer gave %+v", wrong)
 	}
 	if right.Verdict != record.Supported || len(right.Edits) != 0 {

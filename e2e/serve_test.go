@@ -174,5 +174,5 @@ func TestAWorkerLoadsOnlyTheModelsOfItsStages(t *testing.T) {
 	cmd := serveCommand(t, "worker", "--bus", startNATS(t, t.TempDir(), "127.0.0.1:0").URL(), "--stage", "sentencize", "--stage", "correct")
 	hub, _ := reserve(t)
 	cmd.Env = append(cmd.Env, "HF_ENDPOINT=http://"+hub, "HF_HOME="+t.TempDir(), "HF_HUB_CACHE=")
-	contains(t, start(t, cmd).Output(), "sentencize > (detect) > correct > (recheck)")
+	contains(t, start(t, cmd).Output(), "sentencize > (detect+patterns) > correct > (recheck)")
 }

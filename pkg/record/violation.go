@@ -1,5 +1,7 @@
 package record
 
+import "cmp"
+
 // Violation is a suspect pattern in the code points [Start, End) of the response. It has no bearing on the verdict.
 type Violation struct {
 	Type     ViolationType `json:"type"`
@@ -35,3 +37,14 @@ const (
 	SeverityMedium Severity = "medium"
 	SeverityHigh   Severity = "high"
 )
+
+// Title is the type in words for a reader.
+func (t ViolationType) Title() string {
+	return cmp.Or(map[ViolationType]string{
+		FabricatedCitation: "Citation not in the sources", InternalContradiction: "Contradicts itself",
+		UnsupportedSpecific: "Figure not in the sources", LowAlignment: "Far from the sources", DetectionError: "Patterns not checked",
+	}[t], string(t))
+}
+
+// Placed reports whether the violation points at some words, and is not about the answer as a whole.
+func (v Violation) Placed() bool { return v.Type != LowAlignment && v.Type != DetectionError }

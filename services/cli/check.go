@@ -15,12 +15,12 @@ import (
 	"plumbline/pkg/model"
 	"plumbline/pkg/pipeline"
 	"plumbline/pkg/progress"
-	"plumbline/pkg/stage"
 	"plumbline/services/cli/internal/report"
 )
 
 type checkOptions struct {
 	pipeline  string
+	tuning    tuning
 	format    resultFormat
 	failAbove rateLimit
 	mapping   string
@@ -49,6 +49,7 @@ hallucination rate is above --fail-above.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return options.run(cmd, args[0]) },
 	}
 	cmd.Flags().StringVar(&options.pipeline, "pipeline", "", pipelineUsage())
+	options.tuning.addFlags(cmd)
 	cmd.Flags().Var(&options.format, "format", formatUsage)
 	cmd.Flags().Var(&options.failAbove, "fail-above", "exit 1 if the hallucination rate is above this, such as 0.05 or 5%")
 	cmd.Flags().StringVar(&options.mapping, "mapping", "", "YAML `FILE` that makes events of your own messages")
@@ -70,7 +71,7 @@ func (o *checkOptions) run(cmd *cobra.Command, path string) error {
 	}
 	models := model.NewLibrary(model.Options{})
 	defer models.Close()
-	runner, err := openPipeline(cmd.Context(), o.pipeline, stage.Kinds(models), cmd.ErrOrStderr())
+	runner, err := o.tuning.openPipeline(cmd.Context(), o.pipeline, o.tuning.stageKinds(models), cmd.ErrOrStderr())
 	if err != nil {
 		return err
 	}

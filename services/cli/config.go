@@ -16,6 +16,7 @@ import (
 
 	"plumbline/pkg/bus"
 	"plumbline/pkg/bus/broker"
+	"plumbline/services/internal/policy"
 	"plumbline/services/worker/intake"
 )
 
@@ -36,6 +37,8 @@ type config struct {
 	// Concurrency is 0 when the worker is to choose.
 	Concurrency int
 	Intake      intake.Settings
+	Policy      policy.Policy
+	tuning      tuning
 
 	Shadows       []shadowChoice
 	ShadowBacklog int64
@@ -55,10 +58,11 @@ type setting struct {
 
 func (c *config) settings() []setting {
 	in := &c.Intake
-	return []setting{
+	return slices.Concat([]setting{
 		{"pipeline", "pipeline", "", pipelineUsage(), setText(&c.Pipeline, nil)},
 		{shadowsKey, "shadow", "", "`PIPELINE` that gets a copy of each live result, or PIPELINE@10% for a sample; repeat it for several", c.addShadow},
 		{"shadow_backlog", "shadow-backlog", "10000", "`N` copies that may wait for each shadow before the oldest are shed", c.setShadowBacklog},
+		{"knowledge_base", knowledgeFlag, "", "`DIR` of " + knowledgeUsage, knowledgeFolder{}.Set},
 		{"data", "data", defaultDataDir(), "`DIR` for the embedded bus and store", setText(&c.Data, nil)},
 		{"listen", "listen", defaultListen, "`ADDRESS` of the HTTP API; port 0 picks one", setText(&c.Listen, checkAddress)},
 		{"nats_listen", "nats-listen", "127.0.0.1:4222", "`ADDRESS` of the embedded NATS server; port 0 picks one", setText(&c.NATSListen, checkAddress)},
@@ -75,7 +79,7 @@ func (c *config) settings() []setting {
 		{"input.mapping", "mapping", "", "YAML `FILE` that turns that topic's messages into events", setText(&in.Input.Mapping, nil)},
 		{"sampling.rate", "sample", "", "`SHARE` of the events to check, such as 0.1 or 10% (default: all)", c.setSample},
 		{"max_lag", "max-lag", "", "`TIME` that an event may wait before it is shed, such as 10m (default: no limit)", setParsed(&in.MaxLag)},
-	}
+	}, c.tuning.settings(), c.policySettings())
 }
 
 // setText stores a value that passes check, if there is one.

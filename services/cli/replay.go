@@ -16,7 +16,6 @@ import (
 	"plumbline/pkg/pipeline"
 	"plumbline/pkg/progress"
 	"plumbline/pkg/record"
-	"plumbline/pkg/stage"
 	"plumbline/pkg/store"
 	"plumbline/services/cli/internal/report"
 )
@@ -57,7 +56,7 @@ the run has not checked, or has failed on. A run holds one revision of one pipel
 	flags.StringVar((*string)(&r.filter.Verdict), "verdict", "", "only the events with this live `VERDICT`")
 	flags.StringToStringVar(&r.filter.Tags, "tag", nil, "only the events with this tag, as `NAME=VALUE`; may be repeated")
 	withoutVariables(cmd)
-	addStoreFlags(cmd, "pipeline")
+	addStoreFlags(cmd, "pipeline", "level", "max-processing-time")
 	return cmd
 }
 
@@ -80,7 +79,7 @@ func (r *replay) run(cmd *cobra.Command, _ []string, cfg config, st *store.Store
 	ctx, stderr := cmd.Context(), cmd.ErrOrStderr()
 	models := model.NewLibrary(model.Options{})
 	defer models.Close()
-	runner, err := openPipeline(ctx, cfg.Pipeline, stage.Kinds(models), stderr)
+	runner, err := cfg.tuning.openPipeline(ctx, cfg.Pipeline, cfg.tuning.stageKinds(models), stderr)
 	if err != nil {
 		return err
 	}

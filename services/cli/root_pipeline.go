@@ -20,8 +20,8 @@ func pipelineUsage() string {
 // openPipeline loads a pipeline and opens its stages. An empty name means the default pipeline or,
 // with a warning to stderr, the fast one if the model hub cannot be reached. A pipeline that the user
 // named is never replaced.
-func openPipeline(ctx context.Context, name string, kinds []pipeline.Kind, stderr io.Writer) (*pipeline.Runner, error) {
-	loaded, err := pipeline.Load(cmp.Or(name, pipeline.Default), kinds)
+func (t *tuning) openPipeline(ctx context.Context, name string, kinds []pipeline.Kind, stderr io.Writer) (*pipeline.Runner, error) {
+	loaded, err := t.loadPipeline(cmp.Or(name, pipeline.Default), kinds)
 	if err != nil {
 		return nil, err
 	}
@@ -36,5 +36,5 @@ WARNING: %s
 WARNING: run "plumbline pull" once the hub can be reached, or pass --pipeline %[1]s to choose this.
 
 `, pipeline.Fast, pipeline.Default, printable(err.Error()))
-	return openPipeline(ctx, pipeline.Fast, kinds, stderr)
+	return t.openPipeline(ctx, pipeline.Fast, kinds, stderr)
 }

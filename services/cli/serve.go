@@ -8,10 +8,10 @@ import (
 )
 
 // serveFlags are the same for every service, so that one command line or file configures them all.
-var serveFlags = []string{
+var serveFlags = append([]string{
 	"pipeline", "shadow", "shadow-backlog", "bus", "clickhouse", "clickhouse-cluster", "topic-prefix", "retention",
-	"concurrency", "input-topic", "input-start", "mapping", "sample", "max-lag", "alerts", "referee",
-}
+	"concurrency", "input-topic", "input-start", "mapping", "sample", "max-lag", "alerts", "referee", "level", "max-processing-time",
+}, policyFlags()...)
 
 func newServeCommand() *cobra.Command {
 	cmd := &cobra.Command{

@@ -21,7 +21,6 @@ import (
 	"plumbline/pkg/bus/jetstream"
 	"plumbline/pkg/model"
 	"plumbline/pkg/pipeline"
-	"plumbline/pkg/stage"
 	"plumbline/pkg/store"
 	"plumbline/pkg/store/embedded"
 	"plumbline/services/gateway"
@@ -123,12 +122,15 @@ func (s *system) load() (err error) {
 	if s.runs == sinkService {
 		return nil
 	}
+	if err := s.writeDemoKnowledge(); err != nil {
+		return err
+	}
 	s.models = model.NewLibrary(model.Options{})
-	s.kinds = stage.Kinds(s.models)
+	s.kinds = s.tuning.stageKinds(s.models)
 	if s.shadowsAlone() {
 		return s.loadShadows()
 	}
-	if s.live, err = pipeline.Load(cmp.Or(s.Pipeline, pipeline.Default), s.kinds); err != nil {
+	if s.live, err = s.tuning.loadPipeline(cmp.Or(s.Pipeline, pipeline.Default), s.kinds); err != nil {
 		return err
 	}
 	if s.runs.has(dashboardService) {
@@ -175,8 +177,9 @@ func hopsOf(p *pipeline.Pipeline, stages []string) (hops []string, err error) {
 func (s *system) openRunner(ctx context.Context) (err error) {
 	if s.runs != allServices {
 		s.runner, err = s.live.Open(ctx, s.hops...)
-	} else if s.runner, err = openPipeline(ctx, s.Pipeline, s.kinds, s.stderr); err == nil {
+	} else if s.runner, err = s.tuning.openPipeline(ctx, s.Pipeline, s.kinds, s.stderr); err == nil {
 		s.live = s.runner.Pipeline
+		err = s.addDemoFactCheck(ctx)
 	}
 	return err
 }

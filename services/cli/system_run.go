@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -110,7 +109,8 @@ func (s *system) startHTTP() (err error) {
 	}
 	settings := gateway.Settings{Bus: s.bus, Store: s.currentStore, Probes: s.monitor, Metrics: s.monitor.Registry}
 	if s.runs.has(gatewayService) {
-		settings.Live, settings.Runner, settings.Others = s.live, s.runner, s.builtInPipelines()
+		settings.Live, settings.Runner, settings.Policy = s.live, s.runner, s.Policy
+		settings.Others, settings.Unready = s.builtInPipelines()
 	}
 	if s.runs.has(dashboardService) {
 		if settings.Pages, err = s.newDashboard(); err != nil {
@@ -137,18 +137,18 @@ func (s *system) newWorker(ctx context.Context) (workers *worker.Worker, err err
 	return workers, err
 }
 
-// builtInPipelines are those that /v1/check offers beside the live one. None is opened until it is asked for.
-func (s *system) builtInPipelines() []*pipeline.Pipeline {
-	var pipelines []*pipeline.Pipeline
+// builtInPipelines are those that /v1/check offers beside the live one, and why the others lack a setting.
+// None is opened until it is asked for.
+func (s *system) builtInPipelines() (pipelines []*pipeline.Pipeline, unready map[string]error) {
+	unready = map[string]error{}
 	for _, name := range pipeline.BuiltIn() {
-		loaded, err := pipeline.Load(name, s.kinds)
-		if err != nil {
-			slog.Warn("/v1/check cannot offer a built-in pipeline", "pipeline", name, "error", err)
-			continue
+		if loaded, err := s.tuning.loadPipeline(name, s.kinds); err != nil {
+			unready[name] = err
+		} else {
+			pipelines = append(pipelines, loaded)
 		}
-		pipelines = append(pipelines, loaded)
 	}
-	return pipelines
+	return pipelines, unready
 }
 
 // watched includes the queues of other processes, so that their lag is seen when none of those is alive.

@@ -14,7 +14,6 @@ import (
 
 	"plumbline/internal/amount"
 	"plumbline/pkg/pipeline"
-	"plumbline/pkg/stage"
 	"plumbline/services/internal/backlog"
 	"plumbline/services/sink"
 	"plumbline/services/worker"
@@ -86,7 +85,7 @@ func (s *system) loadShadows() error {
 		return errors.New("--stage chooses among the live pipeline's stages, and --pipeline none has none")
 	}
 	for _, choice := range s.Shadows {
-		loaded, err := pipeline.Load(choice.source, stage.Kinds(s.models))
+		loaded, err := s.tuning.loadPipeline(choice.source, s.tuning.stageKinds(s.models))
 		if err != nil {
 			return fmt.Errorf("shadow: %w", err)
 		}
@@ -108,7 +107,7 @@ func (s *system) startShadows(ctx context.Context, live *worker.Worker) (task, e
 	}
 	for _, one := range s.shadows {
 		settings.Pipeline, settings.Rate = one.pipeline, one.rate
-		settings.Trial = func() *exec.Cmd { return trialOf(one.source) }
+		settings.Trial = func() *exec.Cmd { return s.trialOf(one.source) }
 		if one.worker = worker.NewShadow(settings); live != nil {
 			continue
 		}

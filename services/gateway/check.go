@@ -2,21 +2,50 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
 	"plumbline/pkg/input"
 	"plumbline/pkg/record"
+	"plumbline/services/internal/policy"
 )
 
-// check runs a pipeline in this process, and hands the result to the sink like any other.
+// checked is the reply to an inline check. The delivery is the caller's alone, and is not stored.
+type checked struct {
+	*record.Result
+	Delivery *policy.Delivery `json:"delivery"`
+}
+
+// check runs a pipeline in this process, hands the result to the sink like any other, and says what to deliver.
 func (g *Gateway) check(w http.ResponseWriter, r *http.Request) error {
+	rules := g.policy
+	if mode := r.URL.Query().Get("mode"); mode != "" {
+		if err := policy.Choose(&rules.Mode, policy.Modes()...)(mode); err != nil {
+			return badParameter("mode", err.Error())
+		}
+	}
 	memory := &share{budget: g.checks}
 	defer memory.release()
 	rec, err := g.readOne(w, r, memory)
-	if err != nil {
-		return err
+	if err == nil {
+		err = g.run(r, rec)
 	}
+	if err == nil {
+		err = g.publishResult(r.Context(), rec)
+	} else if rec != nil {
+		rec.Result.Verdict = record.Error
+	}
+	if err == nil {
+		writeJSON(w, http.StatusOK, checked{&rec.Result, g.decide(rules, rec)})
+	}
+	if failure, ok := errors.AsType[*problem](err); ok && rec != nil && failure.passing() && r.Context().Err() == nil {
+		failure.Delivery = g.decide(rules, rec)
+	}
+	return err
+}
+
+func (g *Gateway) run(r *http.Request, rec *record.Record) error {
 	runner, err := g.pipelines.runner(r.Context(), r.URL.Query().Get("pipeline"))
 	if err != nil {
 		return err
@@ -27,11 +56,18 @@ func (g *Gateway) check(w http.ResponseWriter, r *http.Request) error {
 	if err := runner.Run(r.Context(), []*record.Record{rec}); err != nil {
 		return unavailable("pipeline", err)
 	}
-	if err := g.publishResult(r.Context(), rec); err != nil {
-		return err
-	}
-	writeJSON(w, http.StatusOK, &rec.Result)
 	return nil
+}
+
+// decide logs none of the answer's words, which the id finds in the store.
+func (g *Gateway) decide(rules policy.Policy, rec *record.Record) *policy.Delivery {
+	delivery := rules.Decide(rec.Event.Response, &rec.Result)
+	g.deliveries.WithLabelValues(string(delivery.Action), string(delivery.Cause)).Inc()
+	if delivery.Mode == policy.Log && delivery.Cause != "" {
+		g.log.Warn("an answer did not pass its check", "id", rec.Event.ID, "tenant", rec.Event.Tenant, "app", rec.Event.App,
+			"verdict", rec.Result.Verdict, "risk", rec.Result.Risk, "action", delivery.Action)
+	}
+	return &delivery
 }
 
 // readOne reads the body's only event, and grows check by what checking it may take.

@@ -22,6 +22,7 @@ import (
 	"plumbline/pkg/bus"
 	"plumbline/pkg/pipeline"
 	"plumbline/pkg/store"
+	"plumbline/services/internal/policy"
 	"plumbline/services/internal/urlfilter"
 )
 
@@ -37,6 +38,10 @@ type Settings struct {
 	Runner *pipeline.Runner
 	// Others are the further pipelines that ?pipeline= may name. One with the name of Live is ignored.
 	Others []*pipeline.Pipeline
+	// Unready says, by name, what is missing from each pipeline that could not be loaded.
+	Unready map[string]error
+	// Policy decides the text that /v1/check tells its caller to deliver.
+	Policy policy.Policy
 	// Probes answers /healthz, /readyz and /metrics, which are about the whole process.
 	Probes http.Handler
 	// Pages, if set, gets / and every path outside /v1 that is not the gateway's.
@@ -56,6 +61,9 @@ type Gateway struct {
 	log       *slog.Logger
 	accepted  prometheus.Counter
 
+	policy     policy.Policy
+	deliveries *prometheus.CounterVec
+
 	routes         []route
 	handler        http.Handler
 	limits         limits
@@ -72,7 +80,7 @@ type Gateway struct {
 func New(settings Settings) *Gateway {
 	g := &Gateway{
 		bus: settings.Bus, store: settings.Store, pipelines: newPipelines(settings), probes: settings.Probes,
-		log: cmp.Or(settings.Log, slog.Default()), limits: defaultLimits,
+		log: cmp.Or(settings.Log, slog.Default()), limits: defaultLimits, policy: settings.Policy,
 		bodies: newBudget(bodyBudget, "large bodies"), checks: newBudget(checkBudget, "inline checks"),
 		decoding: make(chan struct{}, decoders), exports: make(chan struct{}, maxExports),
 	}
@@ -80,6 +88,9 @@ func New(settings Settings) *Gateway {
 	g.accepted = metrics.NewCounter(prometheus.CounterOpts{
 		Name: "plumbline_gateway_events_total", Help: "Events that the gateway has put on the bus, repeats included.",
 	})
+	g.deliveries = metrics.NewCounterVec(prometheus.CounterOpts{
+		Name: "plumbline_gateway_deliveries_total", Help: "What inline checks told their callers to do.",
+	}, []string{"action", "cause"})
 	durations := metrics.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "plumbline_gateway_request_seconds", Help: "Time to answer a request.",
 	}, []string{"route", "code"})

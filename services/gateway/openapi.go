@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"plumbline/schemas"
+	"plumbline/services/internal/policy"
 	"plumbline/services/internal/urlfilter"
 )
 
@@ -44,6 +45,9 @@ func (route route) operation() object {
 		if name == urlfilter.Tag {
 			schema = arrayOf(schema)
 		}
+		if name == "mode" {
+			schema["enum"] = policy.Modes()
+		}
 		parameters = append(parameters, object{"name": name, "in": "query", "description": route.parameters[name], "schema": schema})
 	}
 	responses := object{}
@@ -77,6 +81,7 @@ func componentSchemas() (object, error) {
 	components := object{
 		"Events":   object{"oneOf": []object{reference("Event"), arrayOf(reference("Event"))}},
 		"Stored":   object{"allOf": []object{reference("Result"), objectOf(object{"event": reference("Event")})}},
+		"Checked":  object{"allOf": []object{reference("Result"), objectOf(object{"delivery": reference("Delivery")})}},
 		"Accepted": objectOf(object{"accepted": count, "ids": arrayOf(text)}),
 		"Stats": objectOf(object{
 			"received": count, "finished": count, "pending": count, "dead_letters": count,
@@ -85,7 +90,10 @@ func componentSchemas() (object, error) {
 		}),
 		"Problem": object{
 			"type": "object", "required": []string{"error"},
-			"properties": object{"error": text, "row": count, "line": count, "field": text, "ids": arrayOf(text), "unconfirmed": arrayOf(text)},
+			"properties": object{
+				"error": text, "row": count, "line": count, "field": text, "ids": arrayOf(text), "unconfirmed": arrayOf(text),
+				"delivery": reference("Delivery"),
+			},
 		},
 		"Receipt": object{
 			"type": "object", "required": []string{"id", "time"},
@@ -94,7 +102,7 @@ func componentSchemas() (object, error) {
 		"Health":  objectOf(object{"status": text, "problems": arrayOf(text)}),
 		"OpenAPI": typed("object"),
 	}
-	for name, source := range map[string]string{"Event": schemas.Event, "Result": schemas.Result, "Feedback": schemas.Feedback} {
+	for name, source := range map[string]string{"Event": schemas.Event, "Result": schemas.Result, "Feedback": schemas.Feedback, "Delivery": schemas.Delivery} {
 		// Few OpenAPI tools follow $id, so references start from the document's root instead.
 		source = strings.ReplaceAll(source, `"#/$defs/`, `"#/components/schemas/`+name+`/$defs/`)
 		var schema object

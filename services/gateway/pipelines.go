@@ -16,6 +16,7 @@ import (
 type pipelines struct {
 	live    string
 	offered map[string]*offer
+	unready map[string]error
 	// borrowed is a runner that is not the gateway's to close.
 	borrowed *pipeline.Runner
 }
@@ -27,7 +28,7 @@ type offer struct {
 }
 
 func newPipelines(settings Settings) *pipelines {
-	p := &pipelines{offered: map[string]*offer{}, borrowed: settings.Runner}
+	p := &pipelines{offered: map[string]*offer{}, unready: settings.Unready, borrowed: settings.Runner}
 	if settings.Live == nil {
 		return p
 	}
@@ -46,6 +47,9 @@ func newPipelines(settings Settings) *pipelines {
 func (p *pipelines) runner(ctx context.Context, name string) (runner *pipeline.Runner, err error) {
 	name = cmp.Or(name, p.live)
 	offer, ok := p.offered[name]
+	if err := p.unready[name]; !ok && err != nil {
+		return nil, badParameter("pipeline", fmt.Sprintf("this server is not set up for %s: %v", name, err))
+	}
 	if !ok {
 		names := strings.Join(slices.Sorted(maps.Keys(p.offered)), ", ")
 		return nil, badParameter("pipeline", fmt.Sprintf("there is no pipeline %.60q; choose from %s", name, names))

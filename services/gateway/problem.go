@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"plumbline/internal/plainjson"
+	"plumbline/services/internal/policy"
 )
 
 // problem is a refusal, and its body.
@@ -18,12 +19,19 @@ type problem struct {
 	// IDs names the request's events when the bus may have taken some of them, and Unconfirmed those to send again.
 	IDs         []string `json:"ids,omitempty"`
 	Unconfirmed []string `json:"unconfirmed,omitempty"`
+	// Delivery is set where an inline check could not run, or its result could not be stored.
+	Delivery *policy.Delivery `json:"delivery,omitempty"`
 }
 
 func (p *problem) Error() string { return p.Message }
 
+// passing reports whether the same request may succeed later.
+func (p *problem) passing() bool {
+	return p.status == http.StatusTooManyRequests || p.status == http.StatusServiceUnavailable
+}
+
 func (p *problem) write(w http.ResponseWriter) {
-	if p.status == http.StatusTooManyRequests || p.status == http.StatusServiceUnavailable {
+	if p.passing() {
 		w.Header().Set("Retry-After", "1")
 	}
 	writeJSON(w, p.status, p)

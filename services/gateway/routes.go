@@ -39,10 +39,14 @@ func routes() []route {
 		gives:      map[string]string{mediaJSON: "Accepted"}, statuses: []int{202, 400, 408, 413, 415, 429, 503},
 	}, {
 		method: http.MethodPost, path: "/v1/check", name: "check", handle: (*Gateway).check, takesEvents: true,
-		summary:    "Check one event now, return its result and store it",
-		parameters: map[string]string{"tenant": setTenant, "pipeline": "A built-in or configured pipeline's name. The default is the live one; another's result is stored as a shadow's."},
-		takes:      map[string]string{mediaJSON: "Event"},
-		gives:      map[string]string{mediaJSON: "Result"}, statuses: []int{200, 400, 408, 413, 415, 429, 503},
+		summary: "Check one event now, store its result, and return it with the text to deliver",
+		parameters: map[string]string{
+			"tenant":   setTenant,
+			"pipeline": "A built-in or configured pipeline's name. The default is the live one; another's result is stored as a shadow's.",
+			"mode":     "What to do about a hallucinated answer. The default is the configured mode.",
+		},
+		takes: map[string]string{mediaJSON: "Event"},
+		gives: map[string]string{mediaJSON: "Checked"}, statuses: []int{200, 400, 408, 413, 415, 429, 503},
 	}, {
 		method: http.MethodGet, path: "/v1/results/{id}", name: "getResult", handle: (*Gateway).result,
 		summary:    "Return an event's live result, with the event",

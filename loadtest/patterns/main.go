@@ -1,0 +1,118 @@
+// Patterns measures how often each type of violation is found in sound and in hallucinated answers, and the stage's CPU time.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"syscall"
+	"text/tabwriter"
+	"time"
+
+	"plumbline/pkg/detector"
+	"plumbline/pkg/eval"
+	"plumbline/pkg/model"
+	"plumbline/pkg/record"
+	"plumbline/pkg/stage/patterns"
+	"plumbline/pkg/stage/sentencize"
+)
+
+func main() {
+	settings := detector.Defaults()
+	flag.StringVar(&settings.Model, "model", detector.NoModel, `the detector's model; "" is the shipped one`)
+	show := flag.Bool("show", false, "print each violation in a sound answer")
+	flag.Parse()
+	err := errors.New("usage: patterns [flags] LABELLED-FILE")
+	if flag.NArg() == 1 {
+		err = run(context.Background(), os.Stdout, flag.Arg(0), settings, *show)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "patterns:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, out io.Writer, path string, settings detector.Settings, show bool) error {
+	rows, err := eval.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	models := model.NewLibrary(model.Options{})
+	defer models.Close()
+	pool := detector.NewPool(models)
+	d, err := pool.Open(ctx, settings)
+	if err != nil {
+		return err
+	}
+	stage, err := patterns.Kind(pool).Defaults().Open(ctx)
+	if err != nil {
+		return err
+	}
+	// As in a fused hop, the stage follows the detector on each batch.
+	const batch = 16
+	records := make([]*record.Record, len(rows))
+	for i := range rows {
+		records[i] = record.New(rows[i].Event, time.Now())
+		records[i].Result.Claims = sentencize.Claims(rows[i].Event.Response)
+	}
+	var detecting, searching time.Duration
+	for some := range slices.Chunk(records, batch) {
+		start := cpuTime()
+		if err := d.Check(ctx, some); err != nil {
+			return err
+		}
+		detected := cpuTime()
+		if err := stage.Process(ctx, some); err != nil {
+			return err
+		}
+		detecting, searching = detecting+detected-start, searching+cpuTime()-detected
+	}
+	n := time.Duration(len(rows))
+	fmt.Fprintf(out, "%d answers. Mean CPU time for one: patterns %s, detect %s\n", n, searching/n, detecting/n)
+	if show {
+		showFalseAlarms(out, rows, records)
+	}
+	return report(out, rows, records)
+}
+
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // It fails only for a wrong argument.
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+func showFalseAlarms(out io.Writer, rows []eval.Row, records []*record.Record) {
+	const around = 40
+	for i, r := range records {
+		for _, v := range r.Result.Violations {
+			if response := []rune(r.Event.Response); !rows[i].Hallucinated {
+				fmt.Fprintf(out, "%d %s %s %.80q in %.200q: %s\n", i+1, v.Type, v.Severity, string(response[v.Start:v.End]),
+					string(response[max(v.Start-around, 0):min(v.End+around, len(response))]), v.Reason)
+			}
+		}
+	}
+}
+
+func report(out io.Writer, rows []eval.Row, records []*record.Record) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "percent of answers with it, and 95% intervals by source\tsound\thallucinated")
+	for _, kind := range []record.ViolationType{record.FabricatedCitation, record.InternalContradiction, record.UnsupportedSpecific, record.LowAlignment, "any"} {
+		fmt.Fprint(table, kind)
+		for _, hallucinated := range []bool{false, true} {
+			// Recall is then the share of the answers of this class that have one.
+			outcomes := make([]eval.Outcome, len(rows))
+			for i, r := range records {
+				found := slices.ContainsFunc(r.Result.Violations, func(v record.Violation) bool { return v.Type == kind || kind == "any" })
+				outcomes[i] = eval.Outcome{Source: rows[i].Source, Hallucinated: rows[i].Hallucinated == hallucinated, Flagged: found}
+			}
+			low, high := eval.Interval(outcomes, eval.Recall)
+			fmt.Fprintf(table, "\t%.1f (%.1f to %.1f)", 100*eval.Recall(outcomes), 100*low, 100*high)
+		}
+		fmt.Fprintln(table)
+	}
+	return table.Flush()
+}
