@@ -65,6 +65,9 @@ type point struct {
 	failed                     bool
 }
 
+// fewQuestions is too few to draw from.
+const fewQuestions = 20
+
 // Report adds what the results allow beside the pipeline's own measures: SelfCheck, and each measure weighted by it.
 func (c *Contest) Report() *Report {
 	r := &Report{Questions: len(c.set.items), Reference: c.Reference, Pooled: "sentences", MissingSamples: c.missing, FailedJudgements: c.failed}
@@ -85,6 +88,9 @@ func (c *Contest) Report() *Report {
 				c.addWeighted(r, name)
 			}
 		}
+	}
+	if r.Questions < fewQuestions {
+		c.warnings[fmt.Sprintf("With fewer than %d questions, the intervals are too narrow.", fewQuestions)] = true
 	}
 	r.Notes = slices.Concat(c.set.notes, slices.Sorted(maps.Keys(c.warnings)))
 	return r
