@@ -45,6 +45,9 @@ type Reply struct {
 	Text string `json:"text"`
 	// Top is empty unless it was asked for and the server gives log-probabilities.
 	Top []Token `json:"top,omitempty"`
+
+	// read is the server's count of the prompt's tokens, or 0.
+	read int
 }
 
 // Token is one way in which a reply could have begun.
@@ -80,6 +83,9 @@ func Ask[T any](ctx context.Context, c *Client, request Request, parse func(Repl
 		}
 	}
 	reply, err := c.call(ctx, request.defused())
+	if err == nil {
+		err = c.confirmWhole(ctx, request.defused(), reply.read)
+	}
 	if err == nil {
 		value, err = parse(reply)
 	}

@@ -117,12 +117,18 @@ func TestRepliesAndWhatTheyCost(t *testing.T) {
 }
 
 func TestAPromptThatTheServerCutIsAnError(t *testing.T) {
-	client := open(t, testllm.Sequence(t, testllm.Reply{Text: "Yes", Input: 2048}).URL, llm.Settings{})
-	if _, err := say(t, client, strings.Repeat("word ", 3000)); !errors.Is(err, llm.ErrTooLong) {
-		t.Errorf("got %v", err)
-	}
-	if _, err := say(t, client, strings.Repeat("word ", 2000)); err != nil {
-		t.Error(err)
+	for _, c := range []struct {
+		piece            string
+		pieces, requests int
+		cut              bool
+	}{{"word ", 3000, 1, true}, {"word ", 1800, 2, true}, {"字", 6000, 2, true}, {"word", 1024, 2, false}, {"word", 1100, 1, false}} {
+		server := testllm.Script(t, func(r testllm.Request) testllm.Reply {
+			return testllm.Reply{Text: "Yes", Input: min(len(r.User)/4, 2048)}
+		})
+		_, err := say(t, open(t, server.URL, llm.Settings{}), strings.Repeat(c.piece, c.pieces))
+		if errors.Is(err, llm.ErrTooLong) != c.cut || (err != nil) != c.cut || len(server.Requests()) != c.requests {
+			t.Errorf("%+v gave %v in %d requests", c, err, len(server.Requests()))
+		}
 	}
 }
 

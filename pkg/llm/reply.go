@@ -36,7 +36,7 @@ func (w *wire) read(request Request, worded wording, status int, header http.Hea
 		err := fmt.Errorf("%s did not answer as an OpenAI-compatible server does: %s", w.settings.BaseURL, w.quote(string(body)))
 		return Reply{}, spent, &failure{passing: true, down: true, error: err}
 	case counted && cutShort(request, spent.input):
-		return Reply{}, spent, fmt.Errorf("%w: the server read only %d tokens of it, so give the server a larger context", ErrTooLong, spent.input)
+		return Reply{}, spent, errCut(spent.input)
 	}
 	if err := w.unfinished(request, choice); err != nil {
 		return Reply{}, spent, err
@@ -44,6 +44,9 @@ func (w *wire) read(request Request, worded wording, status int, header http.Hea
 	reply := Reply{Text: w.redact(restore(withoutReasoning(request, written))), Top: w.top(choice)}
 	if strings.TrimSpace(reply.Text) == "" {
 		return Reply{}, spent, errors.New("the reply is empty, or holds only reasoning")
+	}
+	if counted {
+		reply.read = spent.input
 	}
 	return reply, spent, nil
 }
