@@ -59,8 +59,9 @@ type Objection struct {
 	Claim int `json:"claim"`
 	// Excerpt is the words of a source that decided it, as the judge quotes them.
 	Excerpt string `json:"excerpt,omitempty"`
-	Kind    Label  `json:"kind"`
-	Reason  string `json:"reason,omitempty"`
+	// Kind is "contradicted" or "unsupported".
+	Kind   string `json:"kind"`
+	Reason string `json:"reason,omitempty"`
 }
 
 func (g *Grounding) clone() *Grounding {

@@ -116,10 +116,8 @@ func TestAFailureNeverHelps(t *testing.T) {
 		grade, labels, _ := strings.Cut(judges[0], "-")
 		judges[0] = rapid.SampledFrom([]string{"x-" + labels, "mute-" + labels, grade + "-x"}).Draw(draw, "failed")
 		after := run(t, panel(url, "", judges...), shop())
-		for name, value := range after.Metrics {
-			if (strings.HasPrefix(name, record.GroundingFinal) || name == record.GroundingUnadjusted) && value > before.Metrics[name] {
-				draw.Errorf("%s rose to %v", name, value)
-			}
+		if after.Grounding.Final > before.Grounding.Final || after.Grounding.Unadjusted > before.Grounding.Unadjusted {
+			draw.Errorf("%v became %v", before.Metrics, after.Metrics)
 		}
 		passes := func(r record.Result) bool { return r.Verdict == record.Supported || r.Verdict == record.NoClaims }
 		if passes(after) && !passes(before) || after.Verdict == record.Hallucinated && before.Verdict != record.Hallucinated {

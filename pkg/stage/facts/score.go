@@ -53,7 +53,7 @@ func (o opinion) written(model string) record.GroundingJudge {
 	j := record.GroundingJudge{Model: model, Instructions: o.rating.grade, Reason: o.rating.reason, Baseline: o.rating.baseline, Sentences: record.Ungrounded}
 	for claim, f := range o.findings {
 		if f.Label.False() {
-			j.Objections = append(j.Objections, record.Objection{Claim: claim, Kind: f.Label, Reason: f.Reason, Excerpt: f.Excerpt})
+			j.Objections = append(j.Objections, record.Objection{Claim: claim, Kind: string(f.Label), Reason: f.Reason, Excerpt: f.Excerpt})
 		}
 	}
 	if o.rating.err != nil {

@@ -148,19 +148,10 @@ func (s *settings) generate(ctx context.Context, clients []*llm.Client, r *recor
 	return nil
 }
 
-// request gives a model all that the event's own model had, and never the response. The chat so far goes in the one
-// user message, because chat templates differ in the roles and the order that they accept.
 func (s *settings) request(event *record.Event) (llm.Request, error) {
-	question, history := subject.Question(event)
-	if question = cmp.Or(question, strings.TrimSpace(s.Question)); question == "" {
-		return llm.Request{}, errors.New("the event has no question to ask: send one, or set question on the generate stage")
+	request, asks := subject.Request(event, s.Question)
+	if !asks {
+		return request, errors.New("the event has no question to ask: send one, or set question on the generate stage")
 	}
-	var parts []string
-	for _, source := range event.Contexts {
-		parts = append(parts, llm.Quote("source", strings.TrimSpace(source.Title+"\n"+source.Text)))
-	}
-	for _, turn := range history {
-		parts = append(parts, llm.Quote("earlier-message", turn.Role+": "+turn.Text))
-	}
-	return llm.Request{System: event.System, User: strings.Join(append(parts, question), "\n\n"), Media: event.Media}, llm.CheckMedia(event.Media)
+	return request, llm.CheckMedia(event.Media)
 }

@@ -7,8 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
-	"unicode/utf8"
 
 	"plumbline/pkg/detector"
 	"plumbline/pkg/judge"
@@ -95,7 +93,7 @@ func (s *settings) decide(ctx context.Context, opened judge.Judge, r *record.Rec
 	for i, f := range findings {
 		rulings[i] = detector.Ruling{
 			Claim: doubtful[i], Label: f.Label, Score: 1 - f.Support,
-			Reason: cmp.Or(f.Reason, "The judge found that the sources do not back this."), Evidence: locate(f.Excerpt, r.Event.Contexts),
+			Reason: cmp.Or(f.Reason, "The judge found that the sources do not back this."), Evidence: f.Evidence(r.Event.Contexts),
 		}
 	}
 	review.Settle(rulings, s.Name(), s.Threshold)
@@ -109,16 +107,4 @@ func rewrite(result *record.Result, claim int) string {
 		return ""
 	}
 	return split.Texts[claim]
-}
-
-// locate finds the words that a judge quotes. Words that no context has are not evidence.
-func locate(excerpt string, contexts []record.Context) []record.Evidence {
-	excerpt = strings.TrimSpace(excerpt)
-	for i, source := range contexts {
-		if before, _, ok := strings.Cut(source.Text, excerpt); ok && excerpt != "" {
-			start := utf8.RuneCountInString(before)
-			return []record.Evidence{{Context: i, Start: start, End: start + utf8.RuneCountInString(excerpt)}}
-		}
-	}
-	return []record.Evidence{}
 }
