@@ -97,6 +97,7 @@ A setting's flag can also be given as a variable: PLUMBLINE_LOG_LEVEL for --log-
 	root.PersistentFlags().Var(&level, "log-level", "least level to log: debug, info, warn or error")
 	root.AddCommand(commands()...)
 	addKnowledgeFlag(root)
+	addJudgeFlag(root)
 	return root
 }
 

@@ -86,7 +86,7 @@ func Failure(result *record.Result) string {
 			return judgement.Error
 		}
 	}
-	return cmp.Or(crossCheckFailure(result), factCheckFailure(result))
+	return cmp.Or(crossCheckFailure(result), groundingFailure(result), factCheckFailure(result))
 }
 
 // Count writes a number with its noun, such as "1 row" or "2 rows".

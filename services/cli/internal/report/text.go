@@ -58,6 +58,7 @@ func (t Text) Write(rec *record.Record, line int) error {
 	c.violations()
 	c.correction()
 	c.scores()
+	c.grounding()
 	c.crossChecks()
 	c.factChecks()
 	_, err := io.WriteString(t.Out, c.out.String()+"\n")
