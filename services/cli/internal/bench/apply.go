@@ -14,6 +14,7 @@ import (
 	"plumbline/pkg/stage/sentencize"
 	"plumbline/services/cli/internal/bench/internal/output"
 	"plumbline/services/cli/internal/bench/internal/row"
+	"plumbline/services/cli/internal/report"
 )
 
 // This file takes a row's columns to a record, and the record's result back to columns.
@@ -51,6 +52,13 @@ func (s *step) apply(ctx context.Context, r *row.Row, evidence record.Event, not
 	note.InputTokens += int(result.Metrics[record.InputTokens])
 	note.OutputTokens += int(result.Metrics[record.OutputTokens])
 	switch {
+	case s.role == answers:
+		return s.setGenerated(r, result)
+	case s.whole != nil && s.role == judges:
+		if gap := report.Failure(result); gap != "" && result.Verdict != record.Error {
+			note.Gaps = append(note.Gaps, output.Failure{Step: s.number, Processor: s.label(), Reason: gap})
+		}
+		return s.setResult(r, result)
 	case result.Verdict == record.Error:
 		return errors.New(result.Reason)
 	case result.CorrectionError != "":
@@ -71,6 +79,8 @@ func (s *step) fail(r *row.Row, reason string) {
 	switch s.role {
 	case corrects:
 		s.setCorrection(r, nil, nil)
+	case answers:
+		s.setAnswer(r, nil)
 	case splits:
 		r.Set(s.name, nil)
 	case judges, compares:
@@ -90,22 +100,36 @@ func (s *step) process(ctx context.Context, rec *record.Record) error {
 }
 
 func (s *step) record(r *row.Row, event record.Event) (*record.Record, error) {
-	units, err := r.Texts(s.text)
-	if s.role == corrects && err == nil {
-		_, err = r.Text(s.text)
-	}
+	units, err := s.units(r)
 	if err != nil {
 		return nil, err
 	}
 	if event, err = s.evidence(r, event); err != nil {
 		return nil, err
 	}
+	if s.whole != nil {
+		if err := s.whole.complete(&event, r); err != nil {
+			return nil, err
+		}
+	}
 	event.Response = strings.Join(units, "\n")
 	rec := record.New(event, time.Now())
-	if s.role == judges {
+	if s.role == judges && s.whole == nil {
 		rec.Result.Splits = []record.Split{{Of: "original", Level: unitLevel, Texts: units}}
 	}
 	return rec, nil
+}
+
+func (s *step) units(r *row.Row) ([]string, error) {
+	switch s.role {
+	case answers:
+		return nil, nil
+	case corrects:
+		text, err := r.Text(s.text)
+		return []string{text}, err
+	default:
+		return r.Texts(s.text)
+	}
 }
 
 // evidence is the row's own, with its passages apart and its question, unless the step names another column.
@@ -115,6 +139,9 @@ func (s *step) evidence(r *row.Row, own record.Event) (record.Event, error) {
 	}
 	texts, err := r.Texts(s.context)
 	event := record.Event{ID: own.ID}
+	if s.whole != nil {
+		event.Question, event.System, event.History = own.Question, own.System, own.History
+	}
 	for _, text := range texts {
 		event.Contexts = append(event.Contexts, record.Context{Text: text})
 	}
@@ -174,9 +201,18 @@ func (s *step) setJudgement(r *row.Row, judgement record.Judgement) error {
 	return nil
 }
 
-// setVerdict turns the detector's probability of a hallucination into support. Its threshold need not
-// be a half, so the score is held to the side of the pass mark on which the verdict is.
 func (s *step) setVerdict(r *row.Row, result *record.Result) error {
+	column := score{Score: support(result), Extra: row.Of("verdict", result.Verdict, "spans", result.Spans)}
+	if column.Score == nil {
+		return errors.New(cmp.Or(result.Reason, "the answer could not be checked"))
+	}
+	r.Set(s.name, column)
+	return nil
+}
+
+// support turns the probability of a hallucination into its opposite, or nil if the answer was not checked. A threshold
+// need not be a half, so the score is held to the side of the pass mark on which the verdict is.
+func support(result *record.Result) *float64 {
 	const digits = 1e5
 	support := 1.0 // An answer that claims nothing holds nothing false.
 	if result.Score != nil {
@@ -184,12 +220,10 @@ func (s *step) setVerdict(r *row.Row, result *record.Result) error {
 	}
 	switch result.Verdict {
 	case record.Hallucinated:
-		support = min(support, judge.Pass)
+		return new(min(support, judge.Pass))
 	case record.Supported, record.Abstained, record.NoClaims:
-		support = max(support, judge.Pass+1/digits)
+		return new(max(support, judge.Pass+1/digits))
 	default:
-		return errors.New(cmp.Or(result.Reason, "the answer could not be checked"))
+		return nil
 	}
-	r.Set(s.name, score{Score: &support, Extra: row.Of("verdict", result.Verdict, "spans", result.Spans)})
-	return nil
 }

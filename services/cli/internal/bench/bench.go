@@ -42,6 +42,8 @@ type benchmark struct {
 	datasets map[string]*dataset.Dataset
 	// folders holds each dataset's output that is to be reported on.
 	folders []string
+	// home is where the report goes by default.
+	home string
 }
 
 // Run runs each path that is a run file, and reports on those and on each path that is an output
@@ -65,21 +67,15 @@ func (b *benchmark) warn(text string) { b.Say("warning: " + text) }
 
 // prepare goes from the quickest checks to the slowest: run files, datasets, models.
 func (b *benchmark) prepare(ctx context.Context, paths []string) error {
-	runs := make([]*run, len(paths)) // nil for a folder
+	files := make([][]*run, len(paths)) // nil for a folder
 	for i, path := range paths {
 		var err error
-		if runs[i], err = b.read(path); err != nil {
+		if files[i], err = b.read(path); err != nil {
 			return err
 		}
 	}
-	for i, r := range runs {
-		var err error
-		if r == nil {
-			err = b.addFolder(paths[i])
-		} else {
-			err = b.addRun(ctx, r)
-		}
-		if err != nil {
+	for i, runs := range files {
+		if err := b.add(ctx, paths[i], runs); err != nil {
 			return err
 		}
 	}
@@ -93,18 +89,31 @@ func (b *benchmark) prepare(ctx context.Context, paths []string) error {
 	return nil
 }
 
-func (b *benchmark) read(path string) (*run, error) {
+func (b *benchmark) add(ctx context.Context, path string, runs []*run) error {
+	if runs == nil {
+		return b.addFolder(path)
+	}
+	for _, r := range runs {
+		if err := b.addRun(ctx, r); err != nil {
+			return err
+		}
+	}
+	b.home = runs[0].output
+	return nil
+}
+
+func (b *benchmark) read(path string) ([]*run, error) {
 	switch info, err := os.Stat(path); {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("there is no run file or output folder %s", path)
 	case err != nil || info.IsDir():
 		return nil, err
 	}
-	r, err := readRun(path, b.Kinds, b.warn)
+	runs, err := readRun(path, b.Kinds, b.warn)
 	if err != nil {
 		return nil, err
 	}
-	return r, r.checkNames(b.warn)
+	return runs, runs[0].checkNames(b.warn)
 }
 
 func (b *benchmark) addFolder(path string) error {
@@ -114,7 +123,7 @@ func (b *benchmark) addFolder(path string) error {
 	}
 	for _, folder := range folders {
 		if !b.has(folder) {
-			b.folders = append(b.folders, folder)
+			b.folders, b.home = append(b.folders, folder), filepath.Join(folder, "..")
 		}
 	}
 	return err
@@ -158,7 +167,7 @@ func (b *benchmark) report(ctx context.Context) error {
 	if err := comparison.WriteTable(b.Table); err != nil {
 		return err
 	}
-	page := cmp.Or(b.Report, filepath.Join(b.folders[len(b.folders)-1], "..", "report.html"))
+	page := cmp.Or(b.Report, filepath.Join(b.home, "report.html"))
 	if err := wholefile.Write(page, comparison.WritePage); err != nil {
 		return fmt.Errorf("cannot write the report: %w", err)
 	}

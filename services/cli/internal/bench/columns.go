@@ -18,15 +18,15 @@ import (
 func (r *run) checkNames(warn func(string)) error {
 	reserved := append([]string{row.Claim, row.Context, row.Label, row.Corrected, row.CorrectModel, row.ExtraOutput}, output.OwnColumns()...)
 	for i, s := range r.steps {
-		again := slices.ContainsFunc(r.steps[:i], func(other *step) bool { return other.role != corrects && other.name == s.name })
+		again := slices.ContainsFunc(r.steps[:i], func(other *step) bool { return other.role != corrects && other.role != answers && other.name == s.name })
 		switch {
-		case s.role == corrects:
+		case s.role == corrects, s.role == answers:
 		case slices.Contains(reserved, s.name):
 			return fmt.Errorf("%s: %s cannot write the column %q, which has a meaning of its own; choose another name", s.place, s.class, s.name)
 		case s.role == splits:
 		case again:
 			return fmt.Errorf("%s: an earlier processor writes the column %q too; give this one another model_name, such as %s#2", s.place, s.name, s.class)
-		case s.role == judges && !output.Votes(s.name) && r.origin(i, s.text) == row.Corrected:
+		case s.role == judges && s.whole == nil && !output.Votes(s.name) && r.origin(i, s.text) == row.Corrected:
 			warn(fmt.Sprintf("%s: %s has no vote, as its model_name does not start with %s#", s.place, s.name, s.class))
 		}
 	}
@@ -36,19 +36,25 @@ func (r *run) checkNames(warn func(string)) error {
 // checkColumns refuses a step that reads what neither the dataset nor an earlier step gives.
 func (r *run) checkColumns(d *dataset.Dataset) error {
 	have := slices.Clone(d.Columns)
+	has := func(column string) bool {
+		return slices.ContainsFunc(have, func(name string) bool { return strings.EqualFold(name, column) })
+	}
+	if s := r.steps[0]; s.role == answers && !slices.ContainsFunc([]string{"question", "user_request", "history", "metadata"}, has) {
+		return fmt.Errorf("%s: generate needs the column question or user_request, and the dataset %s has only %.300s", s.place, d.Name, strings.Join(have, ", "))
+	}
 	for i, s := range r.steps {
 		for _, column := range s.reads() {
-			if slices.ContainsFunc(have, func(name string) bool { return strings.EqualFold(name, column) }) {
+			if has(column) {
 				continue
 			}
-			advice := ""
-			if column == row.Corrected {
-				advice = "; put a corrector before it, or have it read the column claim"
-			}
+			advice := map[string]string{
+				row.Corrected: "; put a corrector before it, or have it read the column claim",
+				row.Claim:     "; to have models answer its prompts, list them under generate",
+			}[column]
 			return fmt.Errorf("%s: %s needs the column %q, which neither the dataset %s nor an earlier processor gives; the columns are %.300s%s",
 				s.place, s.class, column, d.Name, strings.Join(have, ", "), advice)
 		}
-		if writer := r.writer(i, s.text); writer != nil && writer.role != corrects && (writer.role != splits || s.role == corrects) {
+		if writer := r.writer(i, s.text); writer != nil && writer.role != corrects && writer.role != answers && (writer.role != splits || s.role == corrects) {
 			return fmt.Errorf("%s: %s needs a text, and %s does not write one to the column %q", s.place, s.class, writer.class, s.text)
 		}
 		have = append(have, s.writes()...)
@@ -97,7 +103,10 @@ func (r *run) manifest() output.Manifest {
 		case judges, compares:
 			m.Metrics = append(m.Metrics, output.Metric{
 				Name: s.name, Similarity: s.role == compares, Reads: r.origin(i, s.text), Against: s.context, Revision: s.preferred.Revision,
+				Pipeline: s.whole != nil,
 			})
+		case answers:
+			m.Generator = s.name
 		case splits:
 		}
 	}

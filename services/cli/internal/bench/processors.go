@@ -38,6 +38,8 @@ var processors = map[string]processor{
 	"EvidenceCorrector": {corrects, evidenceStages},
 	"LLMCorrector":      {corrects, llmCorrectorStages},
 	"HTTPCorrector":     {corrects, httpCorrectorStages},
+	"Pipeline":          {judges, pipelineStages},
+	"PipelineCorrector": {corrects, pipelineStages},
 }
 
 // HCMBench's defaults for an LLM.
@@ -58,30 +60,39 @@ var (
 	detectorKeys = []string{"model", "revision", "format", "precision", "threads", "multilingual_model", "weights", "threshold", "doubt"}
 )
 
-// configure reads the parameters that the processor's role has, and then its own.
-func (s *step) configure(p *parameters) error {
+// configure reads the parameters that the processor's role has, and then its own. latest is the column with the newest answer.
+func (s *step) configure(p *parameters, latest string) error {
 	class, known := processors[s.class]
 	if !known {
 		return fmt.Errorf("unknown processor %q; choose from %s", s.class, strings.Join(slices.Sorted(maps.Keys(processors)), ", "))
 	}
-	s.role, s.rps = class.role, p.number("RPS")
-	s.workers = min(int(math.Ceil(p.number("num_proc"))), maxWorkers)
+	s.role = class.role
+	s.readPace(p)
+	text, context, isPipeline := row.Corrected, row.Context, strings.HasPrefix(s.class, "Pipeline")
+	if isPipeline { // It may need no context, and no corrector before it.
+		text, context = latest, ""
+	}
 	switch s.role {
 	case corrects:
-		s.name, s.text, s.context = p.text("model_name", ""), p.text("claim_column", row.Claim), p.text("context_column", row.Context)
+		s.name, s.text, s.context = p.text("model_name", ""), p.text("claim_column", row.Claim), p.text("context_column", context)
 		s.readFilter(p)
 	case splits:
 		s.name, s.text = p.text("output_column", "processed"), p.text("input_column", row.Corrected)
-	case judges, compares:
-		s.name, s.text, s.context = p.text("model_name", ""), p.text("claim_column", row.Corrected), p.text("context_column", row.Context)
+	default:
+		s.name, s.text, s.context = p.text("model_name", ""), p.text("claim_column", text), p.text("context_column", context)
 	}
-	s.stages = class.stages(s, p)
-	s.name, s.workers = cmp.Or(s.name, s.class), cmp.Or(s.workers, runtime.GOMAXPROCS(0))
-	p.pass(s.stages[len(s.stages)-1], "timeout")
+	if s.stages = class.stages(s, p); !isPipeline {
+		s.name, s.workers = cmp.Or(s.name, s.class), cmp.Or(s.workers, runtime.GOMAXPROCS(0))
+		p.pass(s.stages[len(s.stages)-1], "timeout")
+	}
 	if err := p.finish(); err != nil {
 		return fmt.Errorf("%s: %w", s.class, err)
 	}
 	return nil
+}
+
+func (s *step) readPace(p *parameters) {
+	s.rps, s.workers = p.number("RPS"), min(int(math.Ceil(p.number("num_proc"))), maxWorkers)
 }
 
 func (s *step) readFilter(p *parameters) {

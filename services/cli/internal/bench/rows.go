@@ -30,7 +30,7 @@ type doneRow struct {
 	note output.Note
 }
 
-func (j job) folder() string { return filepath.Join(j.output, j.data.Name) }
+func (j job) folder() string { return filepath.Join(j.run.folder, j.data.Name) }
 
 func (j job) do(ctx context.Context, progressOut io.Writer) error {
 	folder, err := output.Open(j.folder(), j.stamps(j.data), j.say)
@@ -38,14 +38,19 @@ func (j job) do(ctx context.Context, progressOut io.Writer) error {
 		return err
 	}
 	defer folder.Close()
-	task := progress.Start(progressOut, filepath.Base(j.file)+": "+j.data.Name, int64(j.data.Rows), "rows")
+	title := j.data.Name
+	if first := j.steps[0]; first.role == answers {
+		title += " by " + first.name
+	}
+	task := progress.Start(progressOut, filepath.Base(j.file)+": "+title, int64(j.data.Rows), "rows")
 	defer task.Done()
 	failed := 0
 	err = j.inOrder(ctx, folder, func(done doneRow) error {
 		const mostShown = 3
-		if task.Add(1); len(done.note.Errors) > 0 {
+		task.Add(1)
+		if fault := done.note.Fault(); fault != "" {
 			if failed++; failed <= mostShown {
-				j.say(fmt.Sprintf("%s: row %d failed: %s", j.data.Name, done.note.Row, done.note.Errors[0]))
+				j.say(fmt.Sprintf("%s: row %d %s", title, done.note.Row, fault))
 			}
 		}
 		return folder.Append(done.row, done.note)
@@ -117,11 +122,14 @@ func (j job) complete(ctx context.Context, item dataset.Item, note output.Note, 
 		item.Event.ID = fmt.Sprintf("%s-%d", j.data.Name, note.Row)
 	}
 	// Where a column is written twice its first value is gone, so a row cannot be taken up half way.
-	if earlier != nil && len(earlier.Errors) > 0 && j.overwrites() {
+	if earlier != nil && earlier.Fault() != "" && j.overwrites() {
 		earlier = nil
 	}
 	if earlier != nil {
 		note.InputTokens, note.OutputTokens = earlier.InputTokens, earlier.OutputTokens
+		if len(earlier.Gaps) > 0 { // What followed may have built on the part that was there.
+			earlier.Steps = earlier.Gaps[0].Step - 1
+		}
 	}
 	for _, s := range j.steps {
 		if earlier != nil && s.number <= earlier.Steps && !earlier.Failed(s.number) {
@@ -136,7 +144,9 @@ func (j job) complete(ctx context.Context, item dataset.Item, note output.Note, 
 		}
 		if err != nil {
 			reason := withoutStage(err.Error())
-			s.fail(r, reason)
+			if !errors.As(err, new(written)) {
+				s.fail(r, reason)
+			}
 			note.Errors = append(note.Errors, output.Failure{Step: s.number, Processor: s.label(), Reason: reason})
 		}
 	}

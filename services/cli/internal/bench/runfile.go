@@ -13,14 +13,16 @@ import (
 
 	"plumbline/internal/yamlfile"
 	"plumbline/pkg/pipeline"
+	"plumbline/services/cli/internal/bench/internal/row"
 )
 
 // run is a run file that has been checked. Nothing is loaded yet.
 type run struct {
-	file     string
-	output   string
-	datasets []string
-	steps    []*step
+	file string
+	// output is the output_path. folder is the same or, where models answer, one model's folder in it.
+	output, folder string
+	datasets       []string
+	steps          []*step
 }
 
 // runParser turns one of HCMBench's run files into a run.
@@ -29,9 +31,11 @@ type runParser struct {
 	kinds   []pipeline.Kind
 	warn    func(string)
 	decoder *yaml.Decoder // knows the file's anchors
+	// generate is nil unless the file has that key.
+	generate *ast.MappingValueNode
 }
 
-func readRun(file string, kinds []pipeline.Kind, warn func(string)) (*run, error) {
+func readRun(file string, kinds []pipeline.Kind, warn func(string)) ([]*run, error) {
 	source, err := os.ReadFile(file)
 	if err != nil {
 		return nil, err
@@ -58,10 +62,11 @@ func readRun(file string, kinds []pipeline.Kind, warn func(string)) (*run, error
 		return nil, fmt.Errorf("%s: output_path is missing: name a folder for the results", file)
 	case len(p.run.datasets) == 0:
 		return nil, fmt.Errorf("%s: eval_datasets is missing: list published sets or files", file)
-	case len(p.run.steps) == 0:
+	case len(p.run.steps) == 0 && p.generate == nil:
 		return nil, fmt.Errorf("%s: pipeline is missing: list the processors", file)
 	}
-	return &p.run, nil
+	p.run.folder = p.run.output
+	return p.perModel()
 }
 
 func (p *runParser) entry(entry *ast.MappingValueNode) error {
@@ -75,6 +80,8 @@ func (p *runParser) entry(entry *ast.MappingValueNode) error {
 		if p.decoder.DecodeFromNode(entry.Value, &p.run.datasets) != nil || slices.Contains(p.run.datasets, "") {
 			return fmt.Errorf(`%s: eval_datasets: expected a list, with "- " before each name or path`, place)
 		}
+	case "generate":
+		p.generate = entry
 	case "pipeline":
 		list, ok := entry.Value.(*ast.SequenceNode)
 		if !ok {
@@ -99,10 +106,18 @@ func (p *runParser) processor(node ast.Node) error {
 	}
 	s.class = class
 	parameters := &parameters{given: maps.Clone(given), warn: func(text string) { p.warn(s.place + ": " + class + ": " + text) }}
-	if err := s.configure(parameters); err != nil {
+	latest := row.Claim
+	if p.run.writer(len(p.run.steps), row.Corrected) != nil {
+		latest = row.Corrected
+	}
+	if err := s.configure(parameters, latest); err != nil {
 		return fmt.Errorf("%s: %w", s.place, err)
 	}
-	if err := s.compile(p.run.file, node.GetToken().Position.Line, p.kinds); err != nil {
+	check := s.compile
+	if s.whole != nil {
+		check = s.load
+	}
+	if err := check(p.run.file, node.GetToken().Position.Line, p.kinds); err != nil {
 		return err
 	}
 	p.run.steps = append(p.run.steps, s)

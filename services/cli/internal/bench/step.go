@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sync/semaphore"
@@ -24,6 +26,7 @@ const (
 	splits               // a list of sentences or claims
 	judges               // a score for factuality
 	compares             // a score for likeness
+	answers              // the original answer
 )
 
 // step is a processor at its place in a run. It does its work by a pipeline of the stream's stages.
@@ -46,6 +49,8 @@ type step struct {
 	// device is the one that the user named.
 	device string
 
+	// whole is set for a step that is given all of an event.
+	whole  *whole
 	stages []settings
 	// preferred may ask for a GPU, and onCPU is then the same without.
 	preferred, onCPU *pipeline.Pipeline
@@ -80,13 +85,16 @@ func (s *step) compile(file string, line int, kinds []pipeline.Kind) (err error)
 	return err
 }
 
-var stagePrefix = regexp.MustCompile(`^(the \w+ stage failed|cannot start the \w+ stage|sentencize|extract|detect|correct|score): `)
+var stagePrefix = regexp.MustCompile(`^(the \w+ stage failed|cannot start the \w+ stage|sentencize|extract|detect|correct|score|generate(: models\[0\])?): `)
 
 // withoutStage takes a stage's name off the front of its message, since a run file knows only processors.
 func withoutStage(message string) string { return stagePrefix.ReplaceAllString(message, "") }
 
 // open loads the stages, on the CPU if they cannot be had on the GPU.
 func (s *step) open(ctx context.Context, warn func(string)) (err error) {
+	if s.runner != nil { // The run of another model has it too.
+		return nil
+	}
 	if s.runner, err = s.preferred.Open(ctx); err != nil && s.onCPU != nil && ctx.Err() == nil {
 		if s.runner, err = s.onCPU.Open(ctx); err == nil && s.device != "" {
 			warn(fmt.Sprintf("%s: %s: device %s cannot be used, so the CPU runs the model", s.place, s.class, s.device))
@@ -104,14 +112,19 @@ func (s *step) open(ctx context.Context, warn func(string)) (err error) {
 
 // identity names all that decides what the step writes. Its pace, its key and its device do not.
 func (s *step) identity() string {
-	return fmt.Sprintf("%q", []string{s.class, s.name, s.text, s.context, s.filterSource, s.preferred.Revision})
+	parts := []string{s.class, s.name, s.text, s.context, s.filterSource, s.preferred.Revision}
+	if s.whole != nil {
+		parts = append(parts, s.whole.samples, strconv.FormatBool(s.whole.withoutContext))
+	}
+	return fmt.Sprintf("%q", parts)
 }
 
 func (s *step) reads() []string {
-	columns := []string{s.text}
-	if s.context != "" {
-		columns = append(columns, s.context)
+	columns := []string{s.text, s.context}
+	if s.whole != nil {
+		columns = append(columns, s.whole.samples)
 	}
+	columns = slices.DeleteFunc(columns, func(column string) bool { return column == "" })
 	if s.filter != nil {
 		columns = append(columns, s.filter.Columns...)
 	}
@@ -119,10 +132,14 @@ func (s *step) reads() []string {
 }
 
 func (s *step) writes() []string {
-	if s.role == corrects {
+	switch s.role {
+	case corrects:
 		return []string{row.Corrected, row.CorrectModel, row.ExtraOutput}
+	case answers:
+		return []string{row.Claim, row.Model, row.Label}
+	default:
+		return []string{s.name}
 	}
-	return []string{s.name}
 }
 
 // label is what messages call the step.

@@ -15,7 +15,10 @@ import (
 )
 
 // Comparison holds the figures of some runs, by dataset.
-type Comparison struct{ datasets []*dataset }
+type Comparison struct {
+	datasets []*dataset
+	boards   []*board
+}
 
 // dataset is the runs on one dataset.
 type dataset struct {
@@ -48,7 +51,7 @@ func Read(ctx context.Context, folders []string, progressOut io.Writer) (*Compar
 	c := &Comparison{}
 	var runs []string
 	for _, folder := range folders {
-		r, err := readResult(ctx, folder, task)
+		r, err := c.readResult(ctx, folder, task)
 		if err != nil {
 			return nil, err
 		}
@@ -59,7 +62,7 @@ func Read(ctx context.Context, folders []string, progressOut io.Writer) (*Compar
 		if !slices.Contains(runs, run) {
 			runs = append(runs, run)
 		}
-		r.Name, r.Series = cmp.Or(r.Corrector, filepath.Base(run)), slices.Index(runs, run)
+		r.Name, r.Series = cmp.Or(r.Generator, r.Corrector, filepath.Base(run)), slices.Index(runs, run)
 		c.dataset(filepath.Base(folder)).add(r, filepath.Base(run))
 	}
 	for _, d := range c.datasets {
@@ -161,6 +164,9 @@ func differ(a, b string) bool { return a != "" && b != "" && a != b }
 
 func (d *dataset) caution() {
 	for _, r := range d.Results {
+		if r.Partial > 0 {
+			d.Cautions = append(d.Cautions, fmt.Sprintf("For %s, %d of %s were checked in part. The first: %s", r.Name, r.Partial, count(r.Rows, "row"), r.firstGap))
+		}
 		for _, voter := range r.voters {
 			if r.measuresOriginal(voter) && len(r.changed) > 0 {
 				d.Cautions = append(d.Cautions, fmt.Sprintf(

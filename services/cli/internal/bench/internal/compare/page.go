@@ -4,6 +4,7 @@ import (
 	_ "embed" // For the page and its style.
 	"html/template"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -21,7 +22,13 @@ var (
 	}).Parse(strings.Replace(pageSource, "/* page.css */", pageStyle, 1)))
 )
 
+func (c *Comparison) corrects() bool {
+	return slices.ContainsFunc(c.datasets, func(d *dataset) bool {
+		return slices.ContainsFunc(d.Results, func(r *result) bool { return r.Corrector != "" })
+	})
+}
+
 // WritePage writes one HTML page, which loads nothing and has no script.
 func (c *Comparison) WritePage(w io.Writer) error {
-	return page.Execute(w, c.datasets)
+	return page.Execute(w, map[string]any{"Datasets": c.datasets, "Boards": c.Boards(), "BoardNote": boardNote, "Corrects": c.corrects()})
 }

@@ -48,6 +48,11 @@ type result struct {
 	Series int
 
 	Rows, Failed, Labelled, Tokens int
+	// Partial counts the rows that were checked in part, and firstGap tells of one.
+	Partial  int
+	firstGap string
+	// findings is by the column of each whole pipeline.
+	findings map[string]*output.Findings
 	// input is a hash of the rows' sources and original answers, in order.
 	input uint64
 	// Failures holds the first few.
@@ -72,7 +77,7 @@ type failure struct {
 // scoring holds the slots of a metric: its score, and whether it was right on false and on true answers.
 type scoring struct{ score, onFalse, onTrue int }
 
-func readResult(ctx context.Context, folder string, task *progress.Task) (*result, error) {
+func (c *Comparison) readResult(ctx context.Context, folder string, task *progress.Task) (*result, error) {
 	finished, err := output.Load(ctx, folder)
 	if err != nil {
 		return nil, err
@@ -82,12 +87,19 @@ func readResult(ctx context.Context, folder string, task *progress.Task) (*resul
 		*slot = r.sample.newSlot()
 	}
 	r.vote = r.newScoring()
-	for range r.Metrics {
-		r.scorings = append(r.scorings, r.newScoring())
+	r.findings = map[string]*output.Findings{}
+	boards := map[output.Metric]*board{}
+	for _, metric := range r.Metrics {
+		if r.scorings = append(r.scorings, r.newScoring()); metric.Pipeline {
+			r.findings[metric.Name], boards[metric] = &output.Findings{}, c.board(finished, metric.Name)
+		}
 	}
 	err = finished.Each(ctx, func(line *row.Row) error {
 		task.Add(1)
 		r.add(line)
+		for metric, b := range boards {
+			r.addPipeline(line, metric, b)
+		}
 		return nil
 	})
 	r.nameFigures()
@@ -102,12 +114,14 @@ func (r *result) add(line *row.Row) {
 	r.Rows++
 	note, from, label := output.NoteOf(line), source(line), line.Get(row.Label)
 	g := r.sample.group(from)
-	r.input = xxhash.Sum64(fmt.Appendf(nil, "%x %x %s", r.input, from, line.Get(r.Original).String()))
+	r.input = xxhash.Sum64(fmt.Appendf(nil, "%x %x %s", r.input, from, pick(r.Generator == "", line.Get(r.Original).String(), "")))
 	r.Tokens += note.InputTokens + note.OutputTokens
 	if len(note.Errors) > 0 {
 		if r.Failed++; r.Failed <= maxFailures {
 			r.Failures = append(r.Failures, failure{r.Rows, clip(note.Errors[0].String(), 400)})
 		}
+	} else if len(note.Gaps) > 0 {
+		r.Partial, r.firstGap = r.Partial+1, cmp.Or(r.firstGap, clip(note.Gaps[0].String(), 400))
 	}
 	if label.Type == gjson.Number {
 		r.Labelled++
@@ -165,7 +179,8 @@ func kept(original, corrected string) float64 {
 // source is the same for rows that share their evidence, and so are not independent.
 func source(line *row.Row) uint64 {
 	name := cmp.Or(
-		line.Get("source_id").String(), line.Get("metadata").Get("source_id").String(), line.Get(row.Context).String(), line.Get(row.Claim).String(),
+		line.Get("source_id").String(), line.Get("metadata").Get("source_id").String(), line.Get(row.Context).String(),
+		line.Get("question").String(), line.Get(row.Claim).String(),
 	)
 	return xxhash.Sum64String(oneLine(name))
 }

@@ -19,6 +19,17 @@ func (c *Comparison) WriteTable(w io.Writer) error {
 		d.writeTable(&out)
 	}
 	out.WriteString("Figures are percentages, with 95% bootstrap intervals by source. A failed row scores 0.\n")
+	for _, b := range c.Boards() {
+		fmt.Fprintf(&out, "\n%s\n\n", oneLine(b.Name))
+		table := tabwriter.NewWriter(&out, 0, 0, 3, ' ', 0)
+		for _, cells := range b.Lines {
+			for i, cell := range cells {
+				fmt.Fprint(table, oneLine(cell), pick(i+1 < len(cells), "\t", "\n"))
+			}
+		}
+		table.Flush()
+		fmt.Fprintln(&out, boardNote)
+	}
 	_, err := io.WriteString(w, report.Printable(out.String()))
 	return err
 }
@@ -39,6 +50,12 @@ func (d *dataset) writeTable(out *strings.Builder) {
 		write(s.Name, func(int, *result) string { return "" })
 		for _, l := range s.Lines {
 			write("  "+oneLine(l.Name), func(i int, _ *result) string { return l.text(l.Cells[i]) })
+		}
+	}
+	for _, l := range d.Listings() {
+		write(oneLine(l.Name), func(int, *result) string { return "" })
+		for _, cells := range l.Lines {
+			write("  "+oneLine(cells[0]), func(i int, _ *result) string { return fmt.Sprintf("%5s", cells[i+1]) })
 		}
 	}
 	write("Failed rows", func(_ int, r *result) string { return fmt.Sprintf("%5s", number(r.Failed)) })

@@ -17,12 +17,16 @@ const reference = "reference"
 var knownColumns = []string{
 	row.Claim, row.Context, row.Label, row.Corrected, reference,
 	"response", "contexts", "hallucinated", "question", "system", "history", "id", "source_id", "model",
+	"context_document", "system_instruction", "user_request",
 }
 
 // normalise gives a row that has an event's fields HCMBench's columns too, and returns its evidence.
 func normalise(r *row.Row) (record.Event, error) {
 	if !r.Has(row.Claim) && r.Has("response") {
 		r.Set(row.Claim, r.Get("response"))
+	}
+	if !r.Has(row.Context) && r.Has("context_document") {
+		r.Set(row.Context, r.Get("context_document"))
 	}
 	if !r.Has(reference) && r.Has(row.Corrected) {
 		r.Set(reference, r.Get(row.Corrected))

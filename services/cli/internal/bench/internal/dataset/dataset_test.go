@@ -29,7 +29,8 @@ var published = map[string]string{
 	"FaithBench.csv": "source,summary,LLM,worst-label,best-label\nS,\" One, two.\",m,Consistent,Consistent\nS,Left out.,m,Benign,Benign\nS,Three.,n,Unwanted,Benign\n",
 	"training.json": "[\n" + strings.Repeat(fmt.Sprintf("  {\n    \"prompt\": %q,\n    \"completion\": \"Edited\"\n  },\n",
 		favaReferences+"\nReference [1]: R.\n"+favaText+" T.\n"), 69) + `{"prompt": "", "completion": ""}]`,
-	"data.csv": "system_instruction,user_request,context_document,a-1-response,b-response\nS,U, D ,\"A\n\",\nS,U,,Left out.,Left out.\nS,U,E,,42\n",
+	"examples.csv": "system_instruction,user_request,context_document,full_prompt\nS,U,\"D\nE\",P\n",
+	"data.csv":     "system_instruction,user_request,context_document,a-1-response,b-response\nS,U, D ,\"A\n\",\nS,U,,Left out.,Left out.\nS,U,E,,42\n",
 }
 
 var wantPublished = map[string]string{
@@ -39,7 +40,8 @@ var wantPublished = map[string]string{
 	"FaithBench": `{"context":"S","claim":" One, two.","model":"m","label":1,"extra_label":{"best-label":"Consistent","worst-label":"Consistent"}}
 {"context":"S","claim":"Three.","model":"n","label":0,"extra_label":{"best-label":"Benign","worst-label":"Unwanted"}}
 `,
-	"FAVA": strings.Repeat(`{"context":"Reference [1]: R.","claim":"T.","extra_label":"Edited"}`+"\n", 2),
+	"FAVA":                 strings.Repeat(`{"context":"Reference [1]: R.","claim":"T.","extra_label":"Edited"}`+"\n", 2),
+	"FACTSGroundingPublic": `{"system":"S","question":"U","context":"D\nE"}` + "\n",
 	"FACTSGrounding": `{"claim":"A","context":"D","model":"a-1","metadata":{"system_instruction":"S","user_request":"U"}}
 {"claim":"42","context":"E","model":"b","metadata":{"system_instruction":"S","user_request":"U"}}
 `,

@@ -10,7 +10,7 @@ import (
 	"plumbline/services/cli/internal/bench/internal/row"
 )
 
-// publication is a set that HCMBench knows by name.
+// publication is a set that is known by name.
 type publication struct {
 	name string
 	// files have the names that HCMBench looks for, and come from host at the paths of the same index.
@@ -45,6 +45,10 @@ var publications = []publication{
 		files:  []string{"data.csv"},
 		paths:  []string{"/spreadsheets/d/1W7IDtDaxD_NQBpvcQzJr3KV402PhOsVT-FUyz3nTltI/export?format=csv&gid=1599242572"},
 		advice: "; access to the models' responses is restricted, so you may have to ask the sheet's owner",
+	},
+	{
+		name: "FACTSGroundingPublic", load: loadFACTSPrompts, host: huggingFace,
+		files: []string{"examples.csv"}, paths: []string{"/datasets/google/FACTS-grounding-public/resolve/main/examples.csv"},
 	},
 }
 
@@ -162,13 +166,23 @@ func loadFAVA(paths []string) reader {
 	}
 }
 
+var factsColumns = []string{"context_document", "system_instruction", "user_request"}
+
+// loadFACTSPrompts gives the public examples, which have no answers.
+func loadFACTSPrompts(paths []string) reader {
+	return func(each func(Item) error) error {
+		return rows(paths[0], readTable(paths[0], factsColumns...), factsColumns, each, func(r *row.Row) error {
+			return each(Item{Row: row.Of("system", r.Get("system_instruction"), "question", r.Get("user_request"), row.Context, r.Get("context_document"))})
+		})
+	}
+}
+
 // loadFACTS gives a row for each model's response to each document.
 func loadFACTS(paths []string) reader {
 	const suffix = "-response"
-	columns := []string{"context_document", "system_instruction", "user_request"}
 	return func(each func(Item) error) error {
 		anyModel := false
-		err := rows(paths[0], readTable(paths[0], columns...), columns, each, func(r *row.Row) error {
+		err := rows(paths[0], readTable(paths[0], factsColumns...), factsColumns, each, func(r *row.Row) error {
 			document := strings.TrimSpace(r.Get("context_document").Str)
 			for _, column := range r.Names() {
 				isResponse := strings.HasSuffix(strings.ToLower(column), suffix)
@@ -186,7 +200,7 @@ func loadFACTS(paths []string) reader {
 			return nil
 		})
 		if err == nil && !anyModel {
-			return fmt.Errorf("%s has no column MODEL%s; the public examples hold prompts alone", paths[0], suffix)
+			return fmt.Errorf("%s has no column MODEL%s; the public examples hold prompts alone, and are the set FACTSGroundingPublic", paths[0], suffix)
 		}
 		return err
 	}

@@ -16,6 +16,8 @@ import (
 
 // Manifest says what a run's columns mean.
 type Manifest struct {
+	// Generator is the model that wrote the answers, if the run had one do so.
+	Generator string `json:"generator,omitempty"`
 	// Corrector is the name of the last one, and Original the column that the first one read.
 	Corrector string   `json:"corrector,omitempty"`
 	Original  string   `json:"original"`
@@ -27,6 +29,8 @@ type Metric struct {
 	Name string `json:"name"`
 	// Similarity is set where it measures likeness, and not factuality.
 	Similarity bool `json:"similarity,omitempty"`
+	// Pipeline is set where it holds the results of a whole pipeline.
+	Pipeline bool `json:"pipeline,omitempty"`
 	// Reads is the column whose text it scores, whole or in parts.
 	Reads string `json:"reads"`
 	// Against is the column that it holds that text against, if that is known.

@@ -19,6 +19,8 @@ type Note struct {
 	InputTokens  int       `json:"input_tokens,omitempty"`
 	OutputTokens int       `json:"output_tokens,omitempty"`
 	Errors       []Failure `json:"errors,omitempty"`
+	// Gaps tell of pipelines that gave a result although a part, such as one judge, failed.
+	Gaps []Failure `json:"gaps,omitempty"`
 }
 
 // Failure is why a processor gave a row nothing.
@@ -39,6 +41,17 @@ func (f Failure) String() string {
 // Failed reports whether the processor of that number failed.
 func (n Note) Failed(step int) bool {
 	return slices.ContainsFunc(n.Errors, func(f Failure) bool { return f.Step == step })
+}
+
+// Fault completes "the row" with the first thing that went wrong. It is empty if nothing did.
+func (n Note) Fault() string {
+	switch {
+	case len(n.Errors) > 0:
+		return "failed: " + n.Errors[0].String()
+	case len(n.Gaps) > 0:
+		return "was checked in part: " + n.Gaps[0].String()
+	}
+	return ""
 }
 
 // NoteOf returns the zero Note for a row that another program wrote.

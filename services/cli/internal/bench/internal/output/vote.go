@@ -14,13 +14,17 @@ import (
 	"plumbline/services/cli/internal/bench/internal/wholefile"
 )
 
+const partialColumn = "partly_checked_rows"
+
 var (
 	voteColumns  = []string{"min_score", "max_score", "avg_score", "vote_score"}
 	countColumns = []string{"rows", "failed_rows", "input_tokens", "output_tokens"}
 )
 
 // OwnColumns lists the names that this package writes.
-func OwnColumns() []string { return slices.Concat([]string{noteColumn}, voteColumns, countColumns) }
+func OwnColumns() []string {
+	return slices.Concat([]string{noteColumn, partialColumn}, voteColumns, countColumns)
+}
 
 // Score returns a metric's score for a row, or 0 and false if it has none.
 func Score(r *row.Row, metric Metric) (float64, bool) {
@@ -48,7 +52,7 @@ func (f Finished) derive(ctx context.Context) error {
 	if err := f.writeJSON(manifestFile, f.Manifest); err != nil {
 		return err
 	}
-	s := summary{metrics: f.Metrics, voters: f.Voters(), sums: map[string]float64{}}
+	s := summary{metrics: f.Metrics, voters: f.Voters(), sums: map[string]float64{}, findings: make([]Findings, len(f.Metrics))}
 	err := wholefile.Write(filepath.Join(f.Path, votedFile), func(w io.Writer) error {
 		return f.Each(ctx, func(r *row.Row) error {
 			s.vote(r)
@@ -70,8 +74,9 @@ func (f Finished) writeJSON(name string, value any) error {
 type summary struct {
 	metrics, voters []Metric
 	sums            map[string]float64
+	findings        []Findings // for each metric that is a pipeline
 
-	rows, failed, inputTokens, outputTokens int
+	rows, failed, partial, inputTokens, outputTokens int
 }
 
 // vote gives a row the vote's columns, and counts it.
@@ -79,12 +84,16 @@ func (s *summary) vote(r *row.Row) {
 	note := NoteOf(r)
 	if s.rows++; len(note.Errors) > 0 {
 		s.failed++
+	} else if len(note.Gaps) > 0 {
+		s.partial++
 	}
 	s.inputTokens += note.InputTokens
 	s.outputTokens += note.OutputTokens
-	for _, metric := range s.metrics {
+	for i, metric := range s.metrics {
 		score, _ := Score(r, metric)
-		s.sums[metric.Name] += score
+		if s.sums[metric.Name] += score; metric.Pipeline {
+			s.findings[i].Add(Result(r, metric))
+		}
 	}
 	if len(s.voters) == 0 {
 		return
@@ -112,6 +121,12 @@ func (s *summary) means() *row.Row {
 	}
 	for i, count := range []int{s.rows, s.failed, s.inputTokens, s.outputTokens} {
 		means.Set(countColumns[i], count)
+	}
+	for i, metric := range s.metrics {
+		if metric.Pipeline {
+			means.Set(partialColumn, s.partial)
+			means.Set(metric.Name+"/findings", s.findings[i])
+		}
 	}
 	return means
 }

@@ -20,6 +20,8 @@ const (
 	Context = "context"
 	// Label is 1 where people found Claim consistent with Context, and 0 where they did not.
 	Label = "label"
+	// Model wrote Claim.
+	Model = "model"
 	// Corrected is a corrector's answer, CorrectModel its name and ExtraOutput what else it said.
 	Corrected    = "corrected"
 	CorrectModel = "correct_model"
