@@ -166,7 +166,7 @@ func TestOnlyAnUnnamedPipelineFallsBack(t *testing.T) {
 			kinds = append(kinds, pipeline.Kind{Name: name, Defaults: func() pipeline.Settings { return &hubless{} }})
 		}
 		var stderr strings.Builder
-		runner, err := openPipeline(t.Context(), c.name, kinds, &stderr)
+		runner, err := new(tuning).openPipeline(t.Context(), c.name, kinds, &stderr)
 		fellBack := err == nil && runner.Name == pipeline.Fast
 		if fellBack != c.fallsBack || strings.Contains(stderr.String(), "WARNING") != c.fallsBack || !fellBack && !errors.Is(err, c.err) {
 			t.Errorf("%+v: got %v and %q", c, err, stderr.String())
