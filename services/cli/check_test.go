@@ -94,7 +94,7 @@ func TestCheckExitStatus(t *testing.T) {
 		{"[" + one, "-", 1, "cut off"},
 		{"", "absent.jsonl", 1, "there is no file absent.jsonl"},
 		{"", ".", 1, "is a folder"},
-		{one, "--pipeline fats -", 1, `did you mean "fast"?`},
+		{one, "--pipeline fasst -", 1, `did you mean "fast"?`},
 		{one, "--fail-above 5 -", 2, "such as 0.05 or 5%"},
 		{one, "--fail-above NaN -", 2, "such as 0.05 or 5%"},
 		{one, "--format xml -", 2, "expected text, json or auto"},
@@ -162,7 +162,7 @@ func TestOnlyAnUnnamedPipelineFallsBack(t *testing.T) {
 		{"", os.ErrPermission, false},
 	} {
 		kinds := []pipeline.Kind{{Name: "detect", Defaults: func() pipeline.Settings { return &hubless{err: c.err} }}}
-		for _, name := range []string{"sentencize", "correct", "recheck"} {
+		for _, name := range []string{"sentencize", "patterns", "correct", "recheck"} {
 			kinds = append(kinds, pipeline.Kind{Name: name, Defaults: func() pipeline.Settings { return &hubless{} }})
 		}
 		var stderr strings.Builder
