@@ -69,7 +69,8 @@ func (c *claim) sameSubject(p passage) bool {
 	for i := 1; i < len(p.own) && len(c.subject) > 0; i++ {
 		last, next := p.own[i-1], p.own[i]
 		if last.Stem == c.subject[len(c.subject)-1].Stem && next.Start == last.End+1 && next.Content() && lex.Find(c.words, next.Stem) < 0 {
-			return !prose.Possessive(p.Alone(), last) && !(last.Is(lex.Capital|lex.Digits) && next.Is(lex.Capital|lex.Digits) && !companies.Has(next))
+			longerName := last.Is(lex.Capital|lex.Digits) && next.Is(lex.Capital|lex.Digits) && !companies.Has(next)
+			return !longerName && !prose.Possessive(p.Alone(), last)
 		}
 	}
 	return true

@@ -59,6 +59,9 @@ func (c *checker) check(ctx context.Context, r *record.Record) error {
 	}
 	result := &r.Result
 	result.FactChecks = append(result.FactChecks, rows...)
+	for _, finding := range []string{record.FindingSupported, record.FindingRefuted, record.FindingDisputed, record.FindingUnverified, record.FindingFailed} {
+		result.AddMetric("facts_"+finding, 0) // So that a mean is over all answers.
+	}
 	for i, row := range rows {
 		result.AddMetric("facts_"+row.Finding, 1)
 		count(result, record.FactErrors, failures[i])

@@ -226,10 +226,10 @@ func TestAReviewRatesItsOwnClaim(t *testing.T) {
 }
 
 func TestWikipediaAndTheWebGiveEvidence(t *testing.T) {
-	wikipedia := serve(t, func(w http.ResponseWriter, r *http.Request) {
+	wikipedia := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, `{"query": {"search": [{"title": "Orsa Bridge"}], "pages": [{"fullurl": "https://example.org/b", "extract": "Orsa Bridge is a road bridge.\n== History ==\nThe bridge opened in 1931."}]}}`)
 	})
-	web := serve(t, func(w http.ResponseWriter, r *http.Request) {
+	web := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, `{"results": [{"title": "Lake Siljan is 900 m deep", "url": "https://example.org/l", "content": "Lake Siljan is 134 m deep."}]}`)
 	})
 	result := open(t, "", "wikipedia: {contact: ops@example.org, "+wikipedia+"}, searxng: {"+web+"}")(said("Orsa Bridge opened in 1931. Lake Siljan is 900 m deep."))

@@ -227,7 +227,7 @@ func TestWikipediasPaceRestsAndPauses(t *testing.T) {
 			case 5, 6:
 				reply.WriteHeader(http.StatusServiceUnavailable)
 			}
-			reply.WriteString(`{"query": {"search": []}}`)
+			fmt.Fprint(reply, `{"query": {"search": []}}`)
 			return reply.Result()
 		})
 		service := Service{BaseURL: "http://wiki.invalid/w/api.php"}
