@@ -11,7 +11,7 @@ PYTHON_SOURCE = $(shell find . -name '*.py' -not -path './bin/*' -not -path '*/.
 # Which benchmarks `make bench` runs, as a regular expression.
 BENCH ?= .
 
-.PHONY: build test bench bench-detection bench-crosscheck bench-policy bench-correction weights lint lint-go lint-python
+.PHONY: build test bench bench-detection bench-crosscheck bench-policy bench-correction bench-grapheval weights lint lint-go lint-python
 
 build:
 	go build -o plumbline .
@@ -52,6 +52,10 @@ bench-policy:
 bench-correction:
 	go run ./loadtest/correction -cases $(CASES)/behaviour.jsonl -cases $(CASES)/behaviour_held_out.jsonl \
 		$(DATA)/ragtruth.eval.jsonl.gz $(DATA)/defacto.eval.jsonl.gz
+
+# The first 15% of the sources guided the design, and are left out.
+bench-grapheval:
+	go run ./loadtest/grapheval -from 0.15 $(DATA)/summeval.jsonl.gz $(DATA)/refchecker_dolly.jsonl.gz
 
 # Fits the shipped weights. The first run takes 20 to 45 CPU-minutes, and a second one two.
 READINGS ?= bin/readings

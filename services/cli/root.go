@@ -27,6 +27,7 @@ func commands() []*cobra.Command {
 		newCheckCommand(),
 		newBenchCommand(),
 		newRankCommand(),
+		newGraphCommand(),
 		newPullCommand(),
 		newDoctorCommand(),
 		newFitCommand(),

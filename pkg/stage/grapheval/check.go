@@ -68,7 +68,7 @@ func (c *checker) check(ctx context.Context, r *record.Record) error {
 	if err := q.conclude(ctx, hearings); err != nil {
 		return err
 	}
-	if review.Settle(nil, c.tier, 1-judge.Pass); r.Result.Verdict == record.Unverifiable {
+	if review.Settle(nil, c.tier, c.scale.threshold); r.Result.Verdict == record.Unverifiable {
 		r.Result.Reason = cmp.Or(q.unchecked, r.Result.Reason)
 	}
 	countTriples(&r.Result)

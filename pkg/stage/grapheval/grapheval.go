@@ -35,14 +35,20 @@ const graphPart pipeline.Part = "triples"
 // Kind is the stage "grapheval". It takes the settings of a judge too.
 func Kind(detectors *detector.Pool, judges *judge.Pool, llms *llm.Pool) pipeline.Kind {
 	return pipeline.Kind{Name: "grapheval", Defaults: func() pipeline.Settings {
-		return &settings{detectors: detectors, judges: judges, llms: llms}
+		s := &settings{Threshold: 1 - judge.Pass, detectors: detectors, judges: judges, llms: llms}
+		if detectors.Threshold != detector.Defaults().Threshold { // The user chose a level.
+			s.Threshold = detectors.Threshold
+		}
+		return s
 	}}
 }
 
 type settings struct {
 	// Extractor is by default byLLM where LLM is set, and else byRules.
-	Extractor      string       `yaml:"extractor"`
-	LLM            llm.Settings `yaml:"llm"`
+	Extractor string       `yaml:"extractor"`
+	LLM       llm.Settings `yaml:"llm"`
+	// Threshold is the score from which a triple is flagged.
+	Threshold      float64 `yaml:"threshold"`
 	judge.Settings `yaml:",inline"`
 
 	detectors *detector.Pool
@@ -74,6 +80,8 @@ func (s *settings) Describe() (pipeline.Description, error) {
 		return d, fmt.Errorf("extractor is %q: use %s, %s or %s", extractor, byRules, byLLM, byNone)
 	case extractor != byLLM && !s.LLM.IsZero():
 		return d, fmt.Errorf("llm needs extractor %s, and this is %s", byLLM, extractor)
+	case !(s.Threshold > 0 && s.Threshold < 1):
+		return d, fmt.Errorf("threshold is %v: use a number between 0 and 1", s.Threshold)
 	case s.Judge == "" && s.BaseURL != "":
 		return d, errors.New("base_url needs a judge, such as facts or axcel; the extractor's model and base_url go under llm")
 	case s.Judge == judge.ROUGE:
@@ -86,7 +94,7 @@ func (s *settings) Describe() (pipeline.Description, error) {
 		extractor = fmt.Sprintf("%s-%.4x-%s", byLLM, sha256.Sum256([]byte(extractPrompt)), version)
 	}
 	version, err := s.judging().Version()
-	d.Version = fmt.Sprintf("%d-%s/%s", method, extractor, version)
+	d.Version = fmt.Sprintf("%d-%v-%s/%s", method, s.Threshold, extractor, version)
 	return d, err
 }
 
@@ -110,7 +118,7 @@ func (s *settings) Open(ctx context.Context) (_ pipeline.Stage, err error) {
 	if err != nil {
 		return nil, err
 	}
-	c.scale = newScale(opened, judging.Judge == judge.NLI || judging.Judge == judge.HHEM || judging.Judge == judge.MiniCheck)
+	c.scale = newScale(opened, s.Threshold, judging.Judge == judge.NLI || judging.Judge == judge.HHEM || judging.Judge == judge.MiniCheck)
 	return pipeline.Each(llm.Metered(c.check)), nil
 }
 

@@ -22,6 +22,8 @@ const (
 	// A local judge reads about narrowWords of evidence, and wideWords if those do not entail the words.
 	narrowWords = 50
 	wideWords   = 160
+	// A passage is read alone if it has closeShare of the words, by weight.
+	closeShare = 0.8
 	// A judge on a server reads sources of up to wholeWords as they are, and rules on unitsAtOnce wordings in one case.
 	wholeWords  = 3000
 	unitsAtOnce = 20
@@ -32,12 +34,14 @@ const (
 // scale holds wordings against an event's evidence.
 type scale struct {
 	judge judge.Judge
+	// threshold is the doubt from which a wording fails.
+	threshold float64
 	// remembered is nil for a judge on a server, whose client has a cache of its own.
 	remembered *lru.Cache[[sha256.Size]byte, judge.Finding]
 }
 
-func newScale(j judge.Judge, local bool) scale {
-	s := scale{judge: j}
+func newScale(j judge.Judge, threshold float64, local bool) scale {
+	s := scale{judge: j, threshold: threshold}
 	if local {
 		s.remembered, _ = lru.New[[sha256.Size]byte, judge.Finding](rememberedFindings) // It fails only for a size below 1.
 	}
@@ -57,15 +61,22 @@ type trial struct {
 
 func (t *trial) holds() bool { return !t.Label.False() }
 
-// choose returns about budget words of the evidence that bears on the wording.
-func (t *trial) choose(corpus *evidence.Corpus, budget int) string {
+// choose returns three premises for the wording: a narrow one, a wide one, and the best passage with no rival beside it,
+// as a model that reads "It weighs 2 kg" and "It weighs 9 kg" of two tents may lose track of which is which.
+func (t *trial) choose(corpus *evidence.Corpus) (narrow, wide, closest string) {
 	words, values := lex.Append(nil, t.wording), text.Quantities(t.wording)
 	query := corpus.Query(words[:min(len(words), evidence.MostTerms)], values, t.of.Hints)
 	hits := corpus.Search(&query)
 	if len(hits) > 0 {
 		t.best = &hits[0]
 	}
-	return corpus.Premise(corpus.Select(&query, hits, max(budget, len(words))), t.wording, values)
+	premise := func(among []evidence.Hit, budget int) string {
+		return corpus.Premise(corpus.Select(&query, among, max(budget, len(words))), t.wording, values)
+	}
+	if narrow, wide = premise(hits, narrowWords), premise(hits, wideWords); len(hits) > 1 && query.Share(hits[0].Own|hits[0].Topic) >= closeShare {
+		closest = premise(hits[:1], narrowWords)
+	}
+	return narrow, wide, closest
 }
 
 // weigh gives each trial its finding.
@@ -77,7 +88,8 @@ func (s scale) weigh(ctx context.Context, event *record.Event, corpus *evidence.
 	group, working := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, t := range trials {
-		premises := [][]string{{t.choose(corpus, narrowWords)}, {t.choose(corpus, wideWords)}}
+		narrow, wide, closest := t.choose(corpus)
+		premises := [][]string{{narrow}, {wide}, {closest}}
 		if t.of.Foreign { // Shared words find the evidence only within one language.
 			premises = [][]string{judge.Sources(event)}
 		}
@@ -89,6 +101,16 @@ func (s scale) weigh(ctx context.Context, event *record.Event, corpus *evidence.
 		}
 	}
 	return cmp.Or(group.Wait(), ctx.Err())
+}
+
+// relabel holds a finding to the threshold, where the judge's own label goes by an even chance.
+func (s scale) relabel(f judge.Finding) judge.Finding {
+	if fails := 1-f.Support >= s.threshold; fails && !f.Label.False() {
+		f.Label = record.LabelUnsupported
+	} else if !fails && f.Label.False() {
+		f.Label = record.LabelSupported
+	}
+	return f
 }
 
 // askModel reads the premises in turn until one entails the wording.
@@ -108,6 +130,7 @@ func (s scale) askModel(ctx context.Context, t *trial, premises [][]string) erro
 			found = findings[0]
 			s.remembered.Add(key, found)
 		}
+		found = s.relabel(found)
 		if t.Support = max(t.Support, found.Support); found.Label != record.LabelUnsupported {
 			t.Label = found.Label
 		}
@@ -122,7 +145,7 @@ func (s scale) askServer(ctx context.Context, event *record.Event, corpus *evide
 	for some := range slices.Chunk(trials, unitsAtOnce) {
 		asked := judge.Case{Question: event.Question}
 		for _, t := range some {
-			if premise := t.choose(corpus, wideWords); premise != "" && !slices.Contains(asked.Sources, premise) {
+			if _, premise, _ := t.choose(corpus); premise != "" && !slices.Contains(asked.Sources, premise) {
 				asked.Sources = append(asked.Sources, premise)
 			}
 			asked.Units = append(asked.Units, t.wording)
@@ -135,7 +158,7 @@ func (s scale) askServer(ctx context.Context, event *record.Event, corpus *evide
 			return err
 		}
 		for i, t := range some {
-			t.Finding, t.copied = findings[i], false
+			t.Finding, t.copied = s.relabel(findings[i]), false
 		}
 	}
 	return nil

@@ -55,6 +55,7 @@ func (t Text) Write(rec *record.Record, line int) error {
 	for _, span := range rec.Result.Spans {
 		c.finding(span)
 	}
+	c.triples()
 	c.violations()
 	c.correction()
 	c.scores()

@@ -68,16 +68,13 @@ func Adopt(s Sentence, triples [][3]string) (facts []Fact, dropped int) {
 		for _, part := range []Phrase{t.Subject, t.Relation, t.Object} {
 			from = part.place(whole.Said, from)
 		}
-		said, found := t.Words(), join(t.Relation, t.Object).Extent()
-		number := func(w Word) bool { return w.Text[0] >= '0' && w.Text[0] <= '9' }
-		if len(t.Subject) == 0 || len(t.Relation) == 0 || len(t.Object) == 0 || found.Start == found.End ||
-			len(t.Object.lacking(whole.Said, number)) > 0 || said.holds(negators) && !slices.ContainsFunc(lex.Append(nil, s.Text), isNegator) {
+		if !t.foundIn(s, whole.Said) {
 			dropped++
 			continue
 		}
-		fact := Fact{Said: said, Triples: []Triple{t}, Guessed: true}
+		fact := Fact{Said: t.Words(), Triples: []Triple{t}, Guessed: true}
 		// A triple that has lost a "not" or a "may" must not condemn a true sentence.
-		if len(whole.Said.lacking(said, governs)) > 0 {
+		if len(whole.Said.lacking(fact.Said, governs)) > 0 {
 			fact.Instead = []Fact{whole}
 		}
 		facts = append(facts, fact)
@@ -85,7 +82,16 @@ func Adopt(s Sentence, triples [][3]string) (facts []Fact, dropped int) {
 	return cover(s, facts), dropped
 }
 
-func isNegator(w lex.Word) bool { return w.Is(lex.Negator) }
+// foundIn reports whether a placed triple could be a reading of the sentence, which has these words.
+func (t Triple) foundIn(s Sentence, words Phrase) bool {
+	placed := func(w Word) bool { return w.At.End > 0 }
+	number := func(w Word) bool { return w.Text[0] >= '0' && w.Text[0] <= '9' }
+	negator := func(w lex.Word) bool { return w.Is(lex.Negator) }
+	// An object that stands for a pronoun has none of the sentence's words.
+	object := slices.ContainsFunc(t.Object, placed) || len(t.Object) > 0 && slices.ContainsFunc(t.Relation, placed) && slices.ContainsFunc(words[1:], refers)
+	return object && len(t.Subject) > 0 && len(t.Relation) > 0 && len(t.Object.lacking(words, number)) == 0 &&
+		(!t.Words().holds(negators) || slices.ContainsFunc(lex.Append(nil, s.Lead+" "+s.Text), negator))
+}
 
 // place finds the phrase's words in a sentence, from a position on if it can, and returns the position after the last.
 // A word of no meaning of its own is only placed beside one that has been.

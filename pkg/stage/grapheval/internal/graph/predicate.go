@@ -74,6 +74,8 @@ func (p Phrase) sibling(joint Word, right Phrase) Phrase {
 	switch {
 	case joint.is(",") && (right.find("and") < 0 || verb.tag != "VBZ" && (verb.tag != "VBD" || right[at+1].tag == "IN")):
 		return nil
+	case !auxiliaries.has(verb) && right[at+1].tagged("VB", "VBP", "VBZ", "MD"): // "and economists say"
+		return nil
 	case auxiliaries.has(verb) && right.finite(at) && (verb.tag != "VBP" || !shared.holds(modals)):
 		return right
 	case (p.holds(negators) || p.holds(hedges)) && !joint.is("but"):
@@ -156,7 +158,7 @@ func (t Triple) items() (items []Triple) {
 	}
 	for i, item := range parts {
 		governed := slices.ContainsFunc(item, func(w Word) bool { return !w.enclosed && w.tagged("IN", "TO") })
-		if !item.last().noun() && item.last().Text != ")" || item[0].tagged("IN", "VBG", "VBN") && len(item) > 2 || governed && i == 0 || item.firstFinite(0) >= 0 {
+		if !item.last().noun() && item.last().Text != ")" || item[0].tagged("IN", "VBG", "VBN") && len(item) > 2 || governed && i == 0 || item.firstFinite(0) >= 0 || item.at(1).tagged("CD", "DT") && item[0].tag != "$" {
 			return nil
 		}
 		items = append(items, Triple{t.Subject, relation, item})

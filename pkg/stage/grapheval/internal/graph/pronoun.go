@@ -190,7 +190,7 @@ func (t Triple) impersonal() bool {
 const mostMeanings = 3
 
 // meanings returns what a pronoun may stand for, the likeliest first. A nil one leaves it as it is, and ends the list
-// unless the likeliest is what the text was just about. An object never stands for its own subject.
+// unless the likeliest is plainly meant. An object never stands for its own subject.
 func (t *thread) meanings(w Word, front []mention, subject Phrase) (nouns []Phrase) {
 	pronoun := pronouns[w.lower]
 	var chosen []mention
@@ -208,10 +208,18 @@ func (t *thread) meanings(w Word, front []mention, subject Phrase) (nouns []Phra
 		best.sex, best.thing = pronoun, false
 		t.past = append(t.past, best)
 	}
-	if !chosen[0].subject || chosen[0].sentence < t.sentence-1 || subject != nil {
+	if subject != nil || !t.plainly(chosen[0], pronoun) {
 		nouns = append(nouns[:min(len(nouns), mostMeanings-1)], nil)
 	}
 	return nouns
+}
+
+// plainly reports whether the last sentence was about m, and the answer has named nothing else that is as likely meant.
+func (t *thread) plainly(m mention, pronoun string) bool {
+	person, named := pronoun == "he" || pronoun == "she", m.words.last().capital()
+	return m.subject && m.sentence >= t.sentence-1 && !slices.ContainsFunc(slices.Concat(t.current, t.past), func(other mention) bool {
+		return other.fits(pronoun) && !other.same(m) && (person || other.subject && !named)
+	})
 }
 
 // meaning returns the fact with the first noun for the pronoun, and the others as its further readings.
@@ -220,6 +228,9 @@ func (f Fact) meaning(pronoun Word, nouns []Phrase) Fact {
 		return f
 	}
 	first := f.with(pronoun, nouns[0])
+	if nouns[len(nouns)-1] == nil {
+		first.Instead = slices.Clone(f.Instead)
+	}
 	for _, noun := range nouns[1:] {
 		other := f.with(pronoun, noun)
 		other.Instead = nil
@@ -239,7 +250,7 @@ func (f Fact) with(pronoun Word, noun Phrase) Fact {
 		noun[i].At, noun[i].Borrowed = pronoun.At, true
 	}
 	put := func(p Phrase) Phrase {
-		if at := slices.IndexFunc(p, func(w Word) bool { return w.At == pronoun.At && !w.Borrowed }); at >= 0 {
+		if at := slices.IndexFunc(p, func(w Word) bool { return w.At == pronoun.At && w.lower == pronoun.lower && !w.Borrowed }); at >= 0 {
 			return join(p[:at], noun, p[at+1:])
 		}
 		return p

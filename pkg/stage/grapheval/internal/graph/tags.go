@@ -1,9 +1,12 @@
 package graph
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/jdkato/prose/v3/tag"
+
+	"plumbline/pkg/internal/lex"
 )
 
 // shortVerbs are written out, so that a relation does not start with an apostrophe.
@@ -52,12 +55,24 @@ func (p Phrase) retag(i int) string {
 		return p.openingTag()
 	case w.capital() && (w.verb() || w.tagged("NN", "NNS")) && !separators[p[i-1].lower], next.lower == "'s" && !w.tagged("EX", "DT", "WP", "WDT") && !w.noun():
 		return "NNP"
+	case next.is("?") && p.endsWithVerb(i):
+		return "VB"
+	case w.tagged("VBP", "VBD", "VBN") && w.endsInS():
+		return "VBZ"
 	case !w.capital() && !w.tagged("VBD", "VBZ", "VBP", "IN") && p.actsAsVerb(i):
 		return w.finiteTag()
 	case w.tag == "NNP" && !w.capital():
 		return "NN"
 	}
 	return w.tag
+}
+
+var doSupport = newSet("do does did can will")
+
+// endsWithVerb reports whether the i-th word is the verb of "When was it built?" or "What does the tent weigh?".
+func (p Phrase) endsWithVerb(i int) bool {
+	past := slices.ContainsFunc(lex.Append(nil, p[i].lower), func(w lex.Word) bool { return w.Is(lex.Inflected) }) && !p[i].endsInS()
+	return !p[i].capital() && (past || p[i].is("born") || p[:i].holds(doSupport) && verbs.has(p[i]))
 }
 
 var titles = newSet("mr mrs ms dr")
@@ -93,7 +108,7 @@ func (p Phrase) actsAsVerb(i int) bool {
 	object := next.tagged("DT", "CD", "$", "PRP$")
 	verb := p[:i].firstFinite(0)
 	if verb >= 0 && (before.tag == "CC" || before.is(",")) {
-		return w.endsInS() && p[verb].tag == "VBZ" && (object || listed)
+		return w.endsInS() && p[verb].tagged("VBZ", "VBP") && (object || listed)
 	}
 	// A new clause may have begun since the last verb.
 	if verb >= 0 && !contrasts.has(p.at(i-2)) && !subordinators.has(p.at(i-2)) {
