@@ -171,7 +171,9 @@ func TestViewsShowTheResultsParts(t *testing.T) {
 			Start: 1, End: 3, Text: "45", Kind: record.LabelContradicted, Reason: "It says 30.",
 			Evidence: []record.Evidence{{Context: -1, Field: "system", Start: 2, End: 4}},
 		}}
-		r.FactChecks = []record.FactCheck{{End: 9, Claim: "c", Finding: "refuted", Confidence: 0.8, Sources: []record.FactSource{{Type: "wiki", URL: "u"}}}}
+		r.FactChecks = []record.FactCheck{{End: 9, Claim: "c", Finding: "refuted", Confidence: 0.8, Reason: "why", Sources: []record.FactSource{{Type: "wiki", URL: "u"}}}}
+		r.Triples = []record.Triple{{Subject: "s", Relation: "r", Object: "o", Label: record.LabelUnsupported, Score: new(0.7), End: 9, Reason: "why"}, {Start: 10, End: 11}}
+		r.Violations = []record.Violation{{Type: record.UnsupportedSpecific, Severity: record.SeverityHigh, Start: 1, End: 3, Reason: "why"}}
 		r.Stages = []record.StageRun{{Name: "detect", Version: "v1", WaitMS: 0.5, RunMS: 212}}
 	})
 	r.Ready = r.Received.Add(250 * time.Millisecond)
@@ -180,7 +182,9 @@ func TestViewsShowTheResultsParts(t *testing.T) {
 		"SELECT time, score, risk, corrected, recheck_verdict, recheck_score, metrics, latency_ms FROM results": "2026-03-01 12:00:00.000000000\t0.97\thigh\tfixed\tsupported\t0.02\t{'crosscheck':0.5}\t250",
 		"SELECT start, end, text, form, label, score, decided_by FROM claims":                                   "0\t9\t45 días\titem\tcontradicted\t0.97\tnli\n10\t17\tThanks!\t\tnot_a_claim\t\\N\t",
 		"SELECT start, end, text, kind, reason, evidence FROM spans":                                            "1\t3\t45\tcontradicted\tIt says 30.\t[(-1,'system',2,4)]",
-		"SELECT start, end, claim, finding, confidence, sources FROM fact_checks":                               "0\t9\tc\trefuted\t0.8\t[('wiki','','u','')]",
+		"SELECT start, end, claim, finding, confidence, reason, sources FROM fact_checks":                       "0\t9\tc\trefuted\t0.8\twhy\t[('wiki','','u','')]",
+		"SELECT start, end, subject, relation, object, label, score, reason FROM triples":                       "0\t9\ts\tr\to\tunsupported\t0.7\twhy\n10\t11\t\t\t\t\t\\N\t",
+		"SELECT start, end, type, severity, reason FROM violations":                                             "1\t3\tunsupported_specific_info\thigh\twhy",
 		"SELECT id, stage, version, wait_ms, run_ms FROM stage_latencies":                                       "a\tdetect\tv1\t0.5\t212",
 	} {
 		wantRows(t, s, sql, want)

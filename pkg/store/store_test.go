@@ -113,7 +113,7 @@ func TestTheDocumentedQueriesAndColumns(t *testing.T) {
 		}
 	}
 	columns := query(t, s, `SELECT DISTINCT name FROM system.columns WHERE database = currentDatabase()
-		AND table IN ('results', 'all_results', 'claims', 'spans', 'fact_checks', 'stage_latencies', 'dead_letters', 'skipped', 'funnel')`)
+		AND table IN ('results', 'all_results', 'claims', 'spans', 'fact_checks', 'triples', 'violations', 'stage_latencies', 'dead_letters', 'skipped', 'funnel')`)
 	for column := range strings.FieldsSeq(columns) {
 		if !strings.Contains(string(page), "`"+column+"`") {
 			t.Errorf("the column %s is not documented", column)

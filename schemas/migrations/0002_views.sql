@@ -48,8 +48,8 @@ FROM results ARRAY JOIN spans AS s;
 CREATE VIEW IF NOT EXISTS fact_checks {{.OnCluster}} AS
 SELECT id, tenant, time, app, model, tags, pipeline, revision, verdict,
     f.start AS start, f.end AS end, f.claim AS claim, f.finding AS finding,
-    f.confidence AS confidence, f.sources AS sources
-FROM results ARRAY JOIN fact_checks AS f;
+    f.confidence AS confidence, f.sources AS sources, JSONExtractString(result_json, 'fact_checks', place, 'reason') AS reason
+FROM results ARRAY JOIN fact_checks AS f, arrayEnumerate(fact_checks) AS place;
 
 CREATE VIEW IF NOT EXISTS stage_latencies {{.OnCluster}} AS
 SELECT id, tenant, time, app, model, tags, pipeline, revision, verdict,

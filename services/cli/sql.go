@@ -29,7 +29,8 @@ func newSQLCommand() *cobra.Command {
 		Long: `Run one ClickHouse statement on the store, whether or not "plumbline up" is running.
 With no QUERY, or with -, it is read from standard input.
 
-The views are results, claims, spans, fact_checks, stage_latencies, dead_letters, skipped, funnel and all_results.`,
+The views are results, claims, spans, fact_checks, triples, violations, stage_latencies, dead_letters, skipped,
+funnel, feedback, pairs and all_results.`,
 		Example: `  plumbline sql "SELECT verdict, count() FROM results GROUP BY verdict"
   plumbline sql "DESCRIBE results"
   plumbline sql --format CSVWithNames < report.sql > report.csv`,
