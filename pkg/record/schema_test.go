@@ -74,6 +74,8 @@ func fill(v reflect.Value) {
 		}
 	case reflect.String:
 		v.SetString("image")
+	case reflect.Bool:
+		v.SetBool(true)
 	case reflect.Int:
 		v.SetInt(1)
 	default:
@@ -100,7 +102,7 @@ func constants(t *testing.T) map[string][]string {
 }
 
 var jsonTypes = map[reflect.Kind]string{
-	reflect.String: "string", reflect.Int: "integer", reflect.Float64: "number",
+	reflect.String: "string", reflect.Int: "integer", reflect.Float64: "number", reflect.Bool: "boolean",
 	reflect.Slice: "array", reflect.Map: "object", reflect.Struct: "object",
 }
 
@@ -118,7 +120,7 @@ func compare(t *testing.T, path string, goType reflect.Type, schema *jsonschema.
 	if !slices.Contains(schema.Types.ToStrings(), jsonTypes[goType.Kind()]) {
 		t.Errorf("%s: Go has %s, the schema %v", path, goType, schema.Types)
 	}
-	if values := enums[goType.Name()]; values != nil && path != "result.spans.kind" {
+	if values := enums[goType.Name()]; values != nil && !strings.HasSuffix(path, ".kind") {
 		if schema.Enum == nil || marshal(t, values) != marshal(t, schema.Enum.Values) {
 			t.Errorf("%s: Go has the values %v, the schema %v", path, values, schema.Enum)
 		}
