@@ -24,11 +24,11 @@ func escape(s string) string {
 func measure(s string) int {
 	width := 0
 	for _, r := range s {
-		if unicode.IsUpper(r) || strings.ContainsRune("mw%@", r) {
+		if unicode.IsUpper(r) || strings.ContainsRune("mw%@$", r) {
 			width += 3
 		}
 	}
-	return width + uniseg.StringWidth(s)*13/2
+	return width + uniseg.StringWidth(s)*7
 }
 
 // wrap breaks a text into lines of a width. Past the most lines it ends with an ellipsis.
