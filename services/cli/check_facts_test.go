@@ -19,7 +19,12 @@ func TestCheckByFactsGrounding(t *testing.T) {
 	if status, out := check(); status != exitFailure || !strings.Contains(out, "pass --facts-judge MODEL@URL") {
 		t.Errorf("with no judge, %d: %s", status, out)
 	}
-	content := testllm.Say(t, `{"sentence": 1, "label": "supported"} {"reason": "Terse.", "Instruction Following": "Minor Issue(s)"}`).URL
+	content := testllm.Script(t, func(r testllm.Request) testllm.Reply {
+		if r.System == "" {
+			return testllm.Reply{Text: "At nine."}
+		}
+		return testllm.Reply{Text: `{"sentence": 1, "label": "supported"} {"reason": "Terse.", "Instruction Following": "Minor Issue(s)"}`}
+	}).URL
 	stern, lost := testllm.Say(t, `{"sentence": 1, "label": "unsupported", "rationale": "Which shop?"}`).URL, "Not heard c: the reply does not end with"
 	_, out := check("--facts-judge", "a@"+content+",b@"+content, "--facts-judge", "c@"+stern)
 	for _, want := range []string{

@@ -234,7 +234,7 @@ func TestJudgesByVariable(t *testing.T) {
 			t.Error(got)
 		}
 	}
-	for value, want := range map[string]string{
+	for value, want := range map[string]string{ //nolint:gosec // No key is among them.
 		"": "pass --facts-judge MODEL@URL", "qwen3": "item 1 is not understood", "m@http://localhost/v1,sk-secret": "item 2 is not understood",
 		"m@https://api.openai.com/v1": "api_key_env is missing", "m@http://localhost/v1,m@http://localhost/v2": "m is listed twice",
 	} {

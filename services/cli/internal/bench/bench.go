@@ -138,7 +138,7 @@ func (b *benchmark) addRun(ctx context.Context, r *run) (err error) {
 			}
 		}
 		j := job{r, b.datasets[entry], b.Say}
-		if err := r.checkColumns(j.data); err != nil {
+		if err := r.checkColumns(j.data, b.warn); err != nil {
 			return err
 		}
 		if b.has(j.folder()) {

@@ -34,13 +34,15 @@ func (r *run) checkNames(warn func(string)) error {
 }
 
 // checkColumns refuses a step that reads what neither the dataset nor an earlier step gives.
-func (r *run) checkColumns(d *dataset.Dataset) error {
+func (r *run) checkColumns(d *dataset.Dataset, warn func(string)) error {
 	have := slices.Clone(d.Columns)
 	has := func(column string) bool {
 		return slices.ContainsFunc(have, func(name string) bool { return strings.EqualFold(name, column) })
 	}
 	if s := r.steps[0]; s.role == answers && !slices.ContainsFunc([]string{"question", "user_request", "history", "metadata"}, has) {
 		return fmt.Errorf("%s: generate needs the column question or user_request, and the dataset %s has only %.300s", s.place, d.Name, strings.Join(have, ", "))
+	} else if s.role == answers && !has(row.Context) {
+		warn(fmt.Sprintf("%s: the dataset %s has no column context or context_document, so %s answers with no document", s.place, d.Name, s.name))
 	}
 	for i, s := range r.steps {
 		for _, column := range s.reads() {

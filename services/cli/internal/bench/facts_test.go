@@ -76,16 +76,17 @@ func TestModelsAnswerAndAreRanked(t *testing.T) {
 	r.write("public.csv", prompts)
 	r.write("own.csv", strings.ReplaceAll(prompts, "shop", "kiosk"))
 	c.calls(r, "public.csv, own.csv", "evasive org/half faithful", "j1 j2")
-	r.contains(r.table, "FACTS Grounding: FACTS in out Rank Model Final Unadjusted Answers Ineligible Failed own by j1 own by j2 public by j1 public by j2",
+	r.contains(r.table, "FACTS Grounding, from the column FACTS of the run out Rank Model Final Unadjusted Answers Ineligible Failed own by j1 own by j2 public by j1 public by j2",
 		"1 faithful 100.0 (51.0–100.0) 100.0 (51.0–100.0) 4 0 0 100.0", "2 org/half 50.0 (15.0–85.0) 50.0 (15.0–85.0) 4 0 0 50.0",
 		"3 evasive 0.0 (0.0–49.0) 100.0 (51.0–100.0) 4 4 0 0.0")
 	r.contains(r.read("out/org_half/public/corrected.jsonl"), `"claim":"The shop sells boats.","model":"org/half"`)
-	r.contains(r.read("out/report.html"), "FACTS Grounding: FACTS in out", "<td>50.0 (15.0–85.0)</td>")
+	r.contains(r.read("out/report.html"), "FACTS Grounding", "<td>50.0 (15.0–85.0)</td>")
 	ran := r.table
 	if strings.Contains(ran, "Caution") {
 		t.Error(ran)
 	}
-	if err := r.try(t.Context(), "out"); err != nil || !strings.HasSuffix(r.table, ran[strings.Index(ran, "FACTS Grounding"):]) {
+	_, board, _ := strings.Cut(ran, "FACTS Grounding")
+	if err := r.try(t.Context(), "out"); err != nil || !strings.HasSuffix(r.table, board) {
 		t.Errorf("from the folder: %v, %s", err, r.table)
 	}
 }

@@ -62,9 +62,11 @@ func (s *step) load(file string, line int, kinds []pipeline.Kind) (err error) {
 
 // complete gives an event the rest of the row, which HCMBench's processors never see.
 func (w *whole) complete(event *record.Event, r *row.Row) error {
-	rest, err := record.DecodeEvent(row.Of(
-		"response", "", "samples", nested(r.Get(cmp.Or(w.samples, "samples"))), "media", nested(r.Get("media")), "tags", nested(r.Get("tags")),
-	).Line())
+	fields := row.Of("response", "", "samples", asSamples(nested(r.Get(cmp.Or(w.samples, "samples")))), "media", nested(r.Get("media")))
+	if tags := nested(r.Get("tags")); tags.IsObject() { // Any other kind is the user's own column.
+		fields.Set("tags", tags)
+	}
+	rest, err := record.DecodeEvent(fields.Line())
 	prompt := func(column string) string {
 		return cmp.Or(r.Get(column).String(), r.Get("metadata").Get(column).String())
 	}
@@ -74,6 +76,23 @@ func (w *whole) complete(event *record.Event, r *row.Row) error {
 		event.Contexts = nil
 	}
 	return err
+}
+
+// asSamples turns an object, which has a text or a list of them for each model, into an event's list.
+func asSamples(value gjson.Result) any {
+	if !value.IsObject() {
+		return value
+	}
+	var samples []*row.Row
+	for model, texts := range value.ForEach {
+		if !texts.IsArray() {
+			texts = gjson.Parse("[" + texts.Raw + "]")
+		}
+		for _, text := range texts.Array() {
+			samples = append(samples, row.Of("model", model.Str, "text", text))
+		}
+	}
+	return samples
 }
 
 // nested reads the JSON in a table's cell.

@@ -42,8 +42,8 @@ func believer(request testllm.Request) testllm.Reply {
 
 func TestCrossCheckGetsTheRowsSamples(t *testing.T) {
 	r := newRig(t)
-	r.write("shop.jsonl", `{"response":"The ferry sails at noon.","contexts":["No boat sails."],"others":[{"text":"The ferry sails at noon."}],"label":1}
-{"response":"The bridge opened in 1990.","others":[{"text":"The bridge opened in 1975."},{"model":"lost","text":""}],"label":0}
+	r.write("shop.jsonl", `{"response":"The ferry sails at noon.","contexts":["No boat sails."],"others":{"a":"The ferry sails at noon.","b":["The ferry sails at noon."]},"tags":"own","label":1}
+{"response":"The bridge opened in 1990.","others":["The bridge opened in 1975.",{"model":"lost","text":""}],"label":0}
 {"response":"The tower is red."}
 `)
 	r.run(fmt.Sprintf("Pipeline: {model_name: Cross, samples_column: others, without_context: true, stages: [sentencize, {stage: crosscheck, judge: facts, model: m, base_url: %q}]}",
@@ -65,7 +65,7 @@ func TestFactCheckNeedsNoContext(t *testing.T) {
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	r.run(fmt.Sprintf("Pipeline: {stages: [sentencize, {stage: factcheck, knowledge_base: known, judge: facts, model: m, base_url: %q}]}", testllm.Script(t, believer).URL))
 	r.expect("corrected", "Pipeline.extra_outut.fact_checks.0.finding", `["supported","unverified"]`)
-	r.contains(r.table, "facts_supported 1.000 (1 row)", "Failed rows 0")
+	r.contains(r.table, "facts_supported 0.500 (2 rows)", "Failed rows 0")
 }
 
 func TestMistakesInAPipelineProcessorStopTheRun(t *testing.T) {

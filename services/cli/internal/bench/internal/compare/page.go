@@ -30,5 +30,5 @@ func (c *Comparison) corrects() bool {
 
 // WritePage writes one HTML page, which loads nothing and has no script.
 func (c *Comparison) WritePage(w io.Writer) error {
-	return page.Execute(w, map[string]any{"Datasets": c.datasets, "Boards": c.Boards(), "BoardNote": boardNote, "Corrects": c.corrects()})
+	return page.Execute(w, map[string]any{"Datasets": c.datasets, "Boards": c.rankings(), "BoardNote": boardNote, "Corrects": c.corrects()})
 }

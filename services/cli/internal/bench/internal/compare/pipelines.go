@@ -108,8 +108,8 @@ func (r *result) addPipeline(line *row.Row, metric output.Metric, b *board) {
 	}
 }
 
-// Boards gives each board that has scores as a table, whose first line is its header.
-func (c *Comparison) Boards() (all []listing) {
+// rankings gives each board that has scores as a table, whose first line is its header.
+func (c *Comparison) rankings() (all []listing) {
 	for _, b := range c.boards {
 		s := b.Rank(1)
 		if len(s.Rows) == 0 {
@@ -119,7 +119,7 @@ func (c *Comparison) Boards() (all []listing) {
 		for _, ballot := range s.Ballots {
 			header = append(header, pick(s.Ballots[0].Split == s.Ballots[len(s.Ballots)-1].Split, "", ballot.Split+" ")+"by "+ballot.Judge)
 		}
-		l := listing{Name: fmt.Sprintf("FACTS Grounding: %s in %s", b.column, filepath.Base(b.run)), Lines: [][]string{header}}
+		l := listing{Name: fmt.Sprintf("FACTS Grounding, from the column %s of the run %s", b.column, filepath.Base(b.run)), Lines: [][]string{header}}
 		for _, r := range s.Rows {
 			cells := []string{
 				pick(r.Rank > 0, number(r.Rank), "–"), cmp.Or(r.Model, "(no model)"), withInterval(r.Final), withInterval(r.Unadjusted),

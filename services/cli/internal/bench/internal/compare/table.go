@@ -19,7 +19,7 @@ func (c *Comparison) WriteTable(w io.Writer) error {
 		d.writeTable(&out)
 	}
 	out.WriteString("Figures are percentages, with 95% bootstrap intervals by source. A failed row scores 0.\n")
-	for _, b := range c.Boards() {
+	for _, b := range c.rankings() {
 		fmt.Fprintf(&out, "\n%s\n\n", oneLine(b.Name))
 		table := tabwriter.NewWriter(&out, 0, 0, 3, ' ', 0)
 		for _, cells := range b.Lines {
