@@ -94,11 +94,11 @@ func (q question) checkSlices(t *testing.T, s *store.Store) {
 		}
 		q.want(t, s, "SELECT "+plainCounts+", "+columns+" GROUP BY value ORDER BY count() DESC, value", rows)
 	}
-	means, err := s.Means(t.Context(), q.filter, store.ByModel, "facts")
+	sums, err := s.Sums(t.Context(), q.filter, store.ByModel, "fact")
 	must(t, err)
 	var rows []string
-	for _, m := range means {
-		rows = append(rows, tsv(m.Count, int(m.Mean*1000), m.Value))
+	for _, m := range sums {
+		rows = append(rows, tsv(m.Counts["facts"], int(m.Sums["facts"]/float64(m.Counts["facts"])*1000), m.Value))
 	}
 	q.want(t, s, `SELECT count(), toInt64(avg(metrics['facts']) * 1000), model FROM SELECTED WHERE mapContains(metrics, 'facts')
 		GROUP BY model ORDER BY count() DESC, model`, rows)

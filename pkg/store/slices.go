@@ -95,19 +95,23 @@ func (s *Store) Slices(ctx context.Context, filter Filter, by ...Dimension) ([]S
 	})
 }
 
-// Mean is the average of a metric over the Count results of a slice that have it.
-type Mean struct {
+// MetricSums holds, for each metric by name, its sum over a slice's results and the number of those that have it.
+type MetricSums struct {
 	Tag, Value string
-	Mean       float64
-	Count      uint64
+	Sums       map[string]float64
+	Counts     map[string]uint64
 }
 
-// Means is Slices for one of the numbers in the results' metrics. It leaves out the slices in which no result has it.
-func (s *Store) Means(ctx context.Context, filter Filter, by Dimension, metric string) ([]Mean, error) {
-	const parts = "sum(metric_sums[{metric:String}]) AS total, sum(metric_counts[{metric:String}]) AS measured"
-	return gatherSlices(ctx, s, filter, []Dimension{by}, parts, "sum(total) / size, sum(measured) AS size", []any{clickhouse.Named("metric", metric)},
-		func(rows driver.Rows) (m Mean, err error) {
-			err = rows.Scan(&m.Mean, &m.Count, new(uint8), &m.Tag, &m.Value)
+// Sums is Slices for the results' metrics whose names start with prefix. It leaves out the slices in which no result has any.
+func (s *Store) Sums(ctx context.Context, filter Filter, by Dimension, prefix string) ([]MetricSums, error) {
+	const (
+		wanted  = "sumMap(mapFilter((name, amount) -> startsWith(name, {prefix:String}), "
+		parts   = wanted + "metric_sums)) AS totals, " + wanted + "metric_counts)) AS measured"
+		columns = "sumMap(totals), sumMap(measured) AS counts, arrayMax(mapValues(counts)) AS size"
+	)
+	return gatherSlices(ctx, s, filter, []Dimension{by}, parts, columns, []any{clickhouse.Named("prefix", prefix)},
+		func(rows driver.Rows) (m MetricSums, err error) {
+			err = rows.Scan(&m.Sums, &m.Counts, new(uint64), new(uint8), &m.Tag, &m.Value)
 			return m, err
 		})
 }

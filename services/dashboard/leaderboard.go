@@ -13,7 +13,7 @@ const mostOnBoards = 300
 
 func leaderboardPage() *page {
 	return &page{
-		path: "/leaderboard", title: "Leaderboard", about: "The lowest hallucination rate first.", template: "leaderboard.html",
+		path: "/leaderboard", title: "Leaderboard", about: "The lowest hallucination rate first.", template: "leaderboard*",
 		filters: true, exports: true, live: true, parameters: []string{"by"}, load: loadLeaderboard,
 	}
 }
@@ -21,6 +21,7 @@ func leaderboardPage() *page {
 type leaderboard struct {
 	Tabs   []link
 	Boards []board
+	Facts  factsBoard
 	// Most is set if there were more slices than that.
 	Most int
 }
@@ -54,6 +55,11 @@ func loadLeaderboard(ctx context.Context, v *view) (any, error) {
 		{Label: "Tenants", Href: v.Here("by", "tenant"), Current: by == "tenant"},
 		{Label: "Tags", Href: v.Here("by", "tag"), Current: by == "tag"},
 	}}
+	if by == "model" {
+		if l.Facts, err = loadFactsBoard(ctx, v); err != nil {
+			return nil, err
+		}
+	}
 	for _, rows := range found {
 		if len(rows) > mostOnBoards {
 			rows, l.Most = rows[:mostOnBoards], mostOnBoards
