@@ -59,7 +59,7 @@ func (p *Pipeline) Shadow(live *record.Record) *record.Record {
 	r := &rec.Result
 	r.Verdict, r.Reason, r.Score, r.Risk, r.Coverage, r.Depth = was.Verdict, was.Reason, was.Score, was.Risk, was.Coverage, was.Depth
 	r.Claims, r.Spans, r.FactChecks = was.Claims, was.Spans, was.FactChecks
-	r.Triples = was.Triples
+	r.Triples, r.Grounding = was.Triples, was.Grounding
 	for i := range r.Triples { // What the live corrector made of them is no part of the detection.
 		r.Triples[i].Corrected, r.Triples[i].Removed = nil, false
 	}

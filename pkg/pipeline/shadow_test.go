@@ -33,6 +33,7 @@ func (m *marking) Process(_ context.Context, records []*record.Record) error {
 			rec.Result.Claims = []record.Claim{{Text: m.Version}}
 		case m.gives == pipeline.Verdict:
 			rec.Result.Verdict, rec.Result.Reason = record.Hallucinated, rec.Result.Reason+m.Version
+			rec.Result.Grounding = new(record.Grounding)
 		default:
 			rec.Result.Edits = []record.Edit{{Replacement: "mended " + m.Version}}
 		}
