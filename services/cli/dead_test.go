@@ -37,6 +37,23 @@ func TestDead(t *testing.T) {
 	t.Run("retry while up is stopped", func(t *testing.T) { testDeadRetry(storeFolder{f.Store, t, f.data}) })
 }
 
+func TestRetryLeavesAShadowsLettersAlone(t *testing.T) {
+	f := newStoreFolder(t, func(batch *store.Batch) {
+		for _, role := range []record.Role{record.RoleShadow, record.RoleLive} {
+			for _, id := range []string{"both", string(role)} {
+				batch.AddDeadLetter(record.DeadLetter{
+					ID: id, Role: role, Pipeline: "new", Time: time.Now(), Topic: map[record.Role]string{record.RoleLive: "ours.responses", record.RoleShadow: "ours.shadow.new"}[role],
+					Stage: "sentencize", Reason: "kills", Payload: []byte(`{"response":"A"}`),
+				})
+			}
+		}
+	})
+	f.must(noteBus(config{Data: f.data, TopicPrefix: "ours"}, "nats://stopped.invalid"))
+	f.run("dead retry --all --dry-run", 0, "Would send 2 events")
+	f.run("dead retry both --dry-run", 0, "Would send 1 event")
+	f.run("dead retry shadow --dry-run", 1, "Cannot retry shadow", "Would send 0 events")
+}
+
 func testDeadListAndShow(f storeFolder) {
 	f.run("dead list --from 1h", 0, "3 dead letters", `{"id":"twin","tenant":"acme"`)
 	f.run("dead list --to 1h", 0, "0 dead letters")

@@ -24,6 +24,7 @@ import (
 	"plumbline/pkg/store"
 	"plumbline/pkg/store/embedded"
 	"plumbline/services/gateway"
+	"plumbline/services/internal/compare"
 	"plumbline/services/internal/monitor"
 	"plumbline/services/worker"
 	"plumbline/services/worker/intake"
@@ -76,6 +77,7 @@ type system struct {
 	runner  *pipeline.Runner
 	intake  *intake.Intake
 	api     *gateway.Gateway
+	ruler   *compare.Ruler
 	shadows []*shadow
 	// stopShadows is set once they run, and returns when they have ended.
 	stopShadows func()

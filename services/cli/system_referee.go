@@ -28,14 +28,14 @@ func (s *system) loadReferee() error {
 	if choice.Local() {
 		choice.Judge.Threads = 1
 	}
-	ruler := &compare.Ruler{Choice: choice, Open: judge.NewPool(s.models, llm.NewPool()).Open}
+	s.ruler = &compare.Ruler{Choice: choice, Open: judge.NewPool(s.models, llm.NewPool()).Open}
 	s.tasks = append(s.tasks, func(ctx context.Context) error {
 		if s.runs.has(workerService) {
 			topics := s.bus.Topics()
 			live := backlog.Limit{Topics: worker.Inputs(s.live, topics), Group: bus.GroupWorker, Lag: refereeLag}
-			ruler.Wait = (&backlog.Calm{Bus: s.bus, Busy: s.front.checking, Limits: []backlog.Limit{live, sink.LowLag(topics)}}).Wait
+			s.ruler.Wait = (&backlog.Calm{Bus: s.bus, Busy: s.front.checking, Limits: []backlog.Limit{live, sink.LowLag(topics)}}).Wait
 		}
-		ruler.Watch(ctx, s.currentStore)
+		s.ruler.Watch(ctx, s.currentStore)
 		return nil
 	})
 	return nil

@@ -12,6 +12,7 @@ import (
 	"plumbline/internal/pause"
 	"plumbline/pkg/bus"
 	"plumbline/pkg/pipeline"
+	"plumbline/services/dashboard"
 	"plumbline/services/gateway"
 	"plumbline/services/internal/backlog"
 	"plumbline/services/internal/monitor"
@@ -98,14 +99,15 @@ func (s *system) startProducers(ctx context.Context) ([]task, error) {
 	if err != nil {
 		return nil, err
 	}
-	return append(producers, shadows), s.startHTTP()
+	s.startHTTP()
+	return append(producers, shadows), nil
 }
 
 // startHTTP gives a dashboard the API too, less the routes that take events, since its pages call it.
-func (s *system) startHTTP() (err error) {
+func (s *system) startHTTP() {
 	if !s.runs.has(gatewayService | dashboardService) {
 		s.front.ready(s.monitor)
-		return nil
+		return
 	}
 	settings := gateway.Settings{Bus: s.bus, Store: s.currentStore, Probes: s.monitor, Metrics: s.monitor.Registry}
 	if s.runs.has(gatewayService) {
@@ -113,13 +115,10 @@ func (s *system) startHTTP() (err error) {
 		settings.Others, settings.Unready = s.builtInPipelines()
 	}
 	if s.runs.has(dashboardService) {
-		if settings.Pages, err = s.newDashboard(); err != nil {
-			return err
-		}
+		settings.Pages = dashboard.New(dashboard.Settings{Referee: s.ruler, Store: s.currentStore, Bus: s.bus, Queues: s.watched().Queues})
 	}
 	s.api = gateway.New(settings)
 	s.front.ready(s.api)
-	return nil
 }
 
 // newWorker waits where the broker has gone again since it was opened.

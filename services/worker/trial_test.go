@@ -46,10 +46,10 @@ func self(ctx context.Context, role string, args ...string) *exec.Cmd {
 
 func trial() *exec.Cmd { return self(context.Background(), "trial") }
 
-// abandon delivers the responses topic's n messages five times to members that never finish them.
-func (r *rig) abandon(n int) {
+// abandon delivers a topic's n messages five times to members that never finish them.
+func (r *rig) abandon(topic, group string, n int) {
 	for range 5 {
-		subscription, err := r.Subscribe(r.t.Context(), r.Topics().Responses(), bus.GroupWorker)
+		subscription, err := r.Subscribe(r.t.Context(), topic, group)
 		must(r.t, err)
 		for left := n; left > 0; {
 			batch, err := subscription.Fetch(r.t.Context(), left)
@@ -64,7 +64,7 @@ func TestOnlyTheKillerAmongSuspectsIsBlamed(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, t.TempDir(), jetstream.Options{})
 	r.send("before", "cut:crash", "after")
-	r.abandon(3)
+	r.abandon(r.Topics().Responses(), bus.GroupWorker, 3)
 	r.work(threeHops, worker.Settings{Trial: trial})
 
 	got := r.results(2)
@@ -80,11 +80,38 @@ func TestOnlyTheKillerAmongSuspectsIsBlamed(t *testing.T) {
 	}
 }
 
+func TestACopyThatKillsAShadowIsThatShadowsDeadLetter(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, t.TempDir(), jetstream.Options{})
+	must(t, r.PutShadow(t.Context(), bus.Shadow{Name: "three", Seen: time.Now()}))
+	r.copy("three", liveRecord("mend:crash"))
+	r.copy("three", liveRecord("after"))
+	r.abandon(r.Topics().Copies("three"), bus.GroupShadow, 2)
+	r.shadow(worker.ShadowSettings{Pipeline: openPipeline(threeHops).Pipeline, Trial: trial})
+
+	r.read(r.Topics().Shadowed(), 2, func(delivery bus.Delivery) string {
+		if rec, err := delivery.Result(); err == nil {
+			if rec.Result.ID != "after" || rec.Result.Role != record.RoleShadow || stageNames(rec) != "cut judge mend" {
+				t.Errorf("got %+v", rec.Result)
+			}
+			return rec.Result.ID
+		}
+		letter, err := delivery.DeadLetter()
+		if err != nil || letter.ID != "mend:crash" || letter.Role != record.RoleShadow || !strings.Contains(letter.Reason, "kills its worker") {
+			t.Errorf("got %+v, %v", letter, err)
+		}
+		return letter.ID
+	})
+	if dead := r.lag(r.Topics().Dead(), bus.GroupSink); dead > 0 {
+		t.Errorf("%d letters are on the live topic", dead)
+	}
+}
+
 func TestNobodyIsBlamedWhenNoTrialCanStart(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, t.TempDir(), jetstream.Options{})
 	r.send("innocent")
-	r.abandon(1)
+	r.abandon(r.Topics().Responses(), bus.GroupWorker, 1)
 	r.work("stages: [{stage: judge}]", worker.Settings{Trial: trial}) // The child opens another revision.
 	if rec := r.results(1)["innocent"]; rec.Result.Verdict != record.Supported || stageNames(rec) != "judge" {
 		t.Errorf("got %+v", rec.Result)

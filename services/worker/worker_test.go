@@ -141,7 +141,7 @@ func TestEventsThatThePolicyLeavesOutBecomeSkips(t *testing.T) {
 	policy, err := intake.New(intake.Settings{Sampling: intake.Sampling{Apps: map[string]intake.Rate{"quiet": 0}}})
 	must(t, err)
 	r.publish(r.Topics().Responses(), `{"id": "suspect", "app": "quiet", "response": ""}`)
-	r.abandon(1)
+	r.abandon(r.Topics().Responses(), bus.GroupWorker, 1)
 	r.publish(r.Topics().Responses(), `{"id": "plain", "app": "quiet", "response": ""}`)
 	r.send("kept")
 	r.work(threeHops, worker.Settings{Intake: policy, Trial: trial})
