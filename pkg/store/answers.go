@@ -21,6 +21,7 @@ type Answer struct {
 	Tenant, ID           string
 	Time                 time.Time
 	App, Model, Pipeline string
+	Role                 record.Role
 	Verdict              record.Verdict
 	Score                *float64
 	Risk                 record.Risk
@@ -178,11 +179,11 @@ func (s *Store) answersAt(ctx context.Context, positions []position) ([]Answer, 
 	short := func(text string) string {
 		return fmt.Sprintf("if(lengthUTF8(%[1]s) > 240, leftUTF8(%[1]s, 240) || '…', %[1]s)", text)
 	}
-	query := fmt.Sprintf(`SELECT tenant, id, time, app, model, pipeline, verdict, score, risk, changed, latency_ms, %s, %s, %s
+	query := fmt.Sprintf(`SELECT tenant, id, time, app, model, pipeline, role, verdict, score, risk, changed, latency_ms, %s, %s, %s
 		FROM outcomes PREWHERE %s AND serial IN {serials:Array(UInt64)} ORDER BY time DESC, key DESC`,
 		short("question"), short("response"), short("spans.text[1]"), located)
 	return collect(ctx, s, query, append(locate(attempts, keys), clickhouse.Named("serials", serials)), func(rows driver.Rows) (a Answer, err error) {
-		err = rows.Scan(&a.Tenant, &a.ID, &a.Time, &a.App, &a.Model, &a.Pipeline, (*string)(&a.Verdict), &a.Score,
+		err = rows.Scan(&a.Tenant, &a.ID, &a.Time, &a.App, &a.Model, &a.Pipeline, (*string)(&a.Role), (*string)(&a.Verdict), &a.Score,
 			(*string)(&a.Risk), &a.Corrected, &a.LatencyMS, &a.Question, &a.Response, &a.Span)
 		return a, err
 	})

@@ -83,6 +83,15 @@ func TestASliceThatGrowsTooSmallIsNotResolved(t *testing.T) {
 	got(t, hook, "alert.firing rate", "alert.withdrawn rate")
 }
 
+func TestTheSliceWithNoAppLinksToItsOwnAnswers(t *testing.T) {
+	r, hook := newRig(t), testhook.Start(t, nil)
+	r.write(bad(10, ""), good(10, "shop"))
+	r.run(webhook("hook", hook), rateRule).settle()
+	if n := got(t, hook, "alert.firing rate")[0]; r.linked(n.Link) != 10 {
+		t.Errorf("got %+v", n)
+	}
+}
+
 func TestSlicesByTagWithinAFilter(t *testing.T) {
 	r, hook := newRig(t), testhook.Start(t, nil)
 	tagged := func(a answers, prompt string) answers { a.tags = map[string]string{"it's": prompt}; return a }

@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"plumbline/pkg/record"
-	"plumbline/pkg/stats"
 	"plumbline/pkg/store"
 	"plumbline/services/alerter/internal/notify"
 	"plumbline/services/alerter/internal/rules"
 	"plumbline/services/internal/backlog"
+	"plumbline/services/internal/figure"
 	"plumbline/services/internal/urlfilter"
 )
 
@@ -69,12 +69,10 @@ func (t *term) read(rule *rules.Rule, c store.WatchCount, since time.Time) (r re
 	page := "/"
 	switch rule.Type {
 	case rules.Rate:
-		r.Count = c.Hallucinated + c.Supported
-		interval := stats.Wilson(c.Hallucinated, r.Count)
-		value = float64(c.Hallucinated) / float64(r.Count)
-		r.Summary = fmt.Sprintf("The hallucination rate%s is %s (%d of %d in %s; 95%% interval %s to %s; %s left out). The threshold is %s.",
-			of, percent(value), c.Hallucinated, r.Count, window, percent(interval.Low), percent(interval.High),
-			percent(float64(c.Total-r.Count)/float64(c.Total)), percent(rule.Above))
+		rate := figure.Of(c.Hallucinated, c.Hallucinated+c.Supported)
+		r.Count, value = rate.Total, rate.Value()
+		r.Summary = fmt.Sprintf("The hallucination rate%s is %s (%d of %d in %s; 95%% interval %s; %s left out). The threshold is %s.",
+			of, percent(value), c.Hallucinated, r.Count, window, rate.Between(), figure.Of(c.Total-r.Count, c.Total).Percent(), percent(rule.Above))
 	case rules.Errors:
 		page, value, view.Failed = answersPage, float64(c.Failed)/float64(c.Total), true
 		r.Summary = fmt.Sprintf("A stage failed in %s of the results%s (%d of %d in %s). The threshold is %s.",
@@ -160,7 +158,7 @@ func (a *Alerter) answerLink(r record.Result) string {
 	if r.Tenant != "" {
 		query.Set("tenant", r.Tenant)
 	}
-	return a.link("/results/"+url.PathEscape(r.ID), query)
+	return a.link(urlfilter.AnswerPath(r.ID, query), query)
 }
 
 // describe gives ` for app "shop", model "m"`, or nothing.
@@ -175,6 +173,7 @@ func describe(labels map[string]string) string {
 	return " for " + strings.Join(parts, ", ")
 }
 
+// percent keeps three digits, which tell a value from a small threshold that it has only just crossed.
 func percent(share float64) string { return fmt.Sprintf("%.3g%%", 100*share) }
 
 // span writes 15m where a Duration writes 15m0s.

@@ -29,8 +29,8 @@ func TestCompareGatesAReleaseWithTheRealReferee(t *testing.T) {
 	f.run("replay --run mends --pipeline "+mending, 0)
 
 	f.run("compare --limit 0 --require better", exitNotMet, "not yet known", "Pairs that await it: 12")
-	f.run("compare --require better", 0, "mends corrects better than the live pipeline", "Repaired 0 (0.0%) 12 (100.0%)",
-		"12 paired, 0 shed, 0 unpaired", "shadow wins", "agree on 0.0% of 12")
+	f.run("compare --require better", 0, "mends corrects better than the live pipeline", "Repaired 0 (0%) 12 (100%)",
+		"12 paired, 0 shed, 0 unpaired", "shadow wins", "agree on 0% of 12")
 	f.run("compare --app few --require better", exitNotMet, "better on 3 and worse on 0 of 3", "the requirement is not met")
 	got := gjson.GetMany(f.run("compare mends --json --answers 2", 0), "verdict", "correction.wins", "shadow.repaired", "answers.#", "referee.model")
 	if want := "[better 12 12 2 nli-deberta-v3-small]"; fmt.Sprint(got) != want {

@@ -15,6 +15,7 @@ import (
 	"plumbline/pkg/store"
 	"plumbline/services/cli/internal/demo"
 	"plumbline/services/internal/draw"
+	"plumbline/services/internal/figure"
 	"plumbline/services/worker"
 )
 
@@ -109,12 +110,10 @@ func (s *system) feedDemo(ctx context.Context, workers *worker.Worker, feed *dem
 }
 
 func summarize(stats store.Stats) string {
-	hallucinated, supported := stats.Verdicts[record.Hallucinated], stats.Verdicts[record.Supported]
-	judged := hallucinated + supported
-	line := fmt.Sprintf("%d checked: %d supported, %d hallucinated", stats.Finished, supported, hallucinated)
-	if judged > 0 {
-		line += fmt.Sprintf(" (rate %.0f%%, leaving out %.0f%% with another verdict)",
-			100*float64(hallucinated)/float64(judged), 100*float64(stats.Finished-judged)/float64(stats.Finished))
+	rate, leftOut := figure.Rate(store.Counts{Total: stats.Finished, Verdicts: stats.Verdicts})
+	line := fmt.Sprintf("%d checked: %d supported, %d hallucinated", stats.Finished, rate.Total-rate.Hits, rate.Hits)
+	if rate.Total > 0 {
+		line += fmt.Sprintf(" (rate %s, leaving out %s with another verdict)", rate.Percent(), leftOut.Percent())
 	}
 	if failed := stats.Verdicts[record.Error]; failed+stats.DeadLetters > 0 {
 		line += fmt.Sprintf("; errors: %d, dead letters: %d", failed, stats.DeadLetters)

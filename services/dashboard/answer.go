@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -67,7 +68,9 @@ func loadAnswer(ctx context.Context, v *view) (any, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	at := max(0, slices.IndexFunc(a.Others, func(o store.Outcome) bool { return o.Pipeline == v.Filter.Pipeline && o.Stored != nil }))
+	at := max(0, slices.IndexFunc(a.Others, func(o store.Outcome) bool {
+		return o.Pipeline == v.Filter.Pipeline && o.Role == cmp.Or(v.Filter.Role, o.Role) && o.Stored != nil
+	}))
 	a.Stored, a.Why = a.Others[at].Stored, a.Others[at].Why
 	a.Others = slices.Delete(a.Others, at, at+1)
 	if a.Stored != nil {

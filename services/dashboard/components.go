@@ -45,7 +45,7 @@ type chart struct {
 }
 
 type chartSeries struct {
-	// Kind is "line", "bar", or "low" followed by "high" for a band. Later bars cover earlier ones.
+	// Kind is "line", "level" for a thin one with no points, "bar", or "low" followed by "high" for a band. Later bars cover earlier ones.
 	Kind string `json:"kind"`
 	Tone string `json:"tone"`
 	// Values is nil where there is none.

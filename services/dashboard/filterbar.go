@@ -90,6 +90,9 @@ func (v *view) chips() (chips []link) {
 				rest.Del(name)
 			}
 			label := cmp.Or(map[string]string{"q": "search"}[name], words(name)) + ": " + cmp.Or(shorten(value, 80), "none")
+			if name == "no_app" || name == "no_model" || name == "corrected" || name == "failed" {
+				label = words(name)
+			}
 			chips = append(chips, link{Label: label, Href: href(v.page.path, rest)})
 		}
 	}
@@ -121,6 +124,7 @@ func (d *dashboard) suggest(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	query.Del(dimensions[at].name)
+	query.Del(opposites[dimensions[at].name])
 	filter, _ := urlfilter.Parse(query, time.Now()) // Beside a bad filter, which the page names, all values are offered.
 	filter.Limit = 100
 	st, err := d.Store()

@@ -11,11 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
 	"plumbline/pkg/record"
-	"plumbline/pkg/stats"
+	"plumbline/services/internal/figure"
 	"plumbline/services/internal/urlfilter"
 )
 
@@ -26,55 +23,16 @@ var templateFuncs = template.FuncMap{
 	"fewestRanked": func() int { return fewestRanked }, "deref": func(s *string) string { return *cmp.Or(s, new("")) },
 }
 
-// noValue stands where there is nothing to compute a figure from.
-const noValue = "–"
+// The pages' short names for the shared formats.
+const noValue = figure.None
 
-var english = message.NewPrinter(language.English)
-
-// count groups the digits of any kind of integer.
-func count(n any) string { return english.Sprintf("%d", n) }
-
-// percent never rounds a share to none or to all.
-func percent(share float64) string {
-	switch {
-	case math.IsNaN(share):
-		return noValue
-	case share > 0 && share < 0.0005:
-		return "<0.1%"
-	case share < 1 && share >= 0.9995:
-		return ">99.9%"
-	}
-	return strings.TrimSuffix(strconv.FormatFloat(100*share, 'f', 1, 64), ".0") + "%"
-}
-
-// between gives the interval of a rate, rounded outwards.
-func between(i stats.Interval) string {
-	const noise = 1e-9
-	return fmt.Sprintf("%.1f–%.1f%%", math.Floor(1000*i.Low+noise)/10, math.Ceil(1000*i.High-noise)/10)
-}
+var count, percent, between, millis = figure.Count, figure.Percent, figure.Between, figure.Millis
 
 func score(s *float64) string {
 	if s == nil {
 		return noValue
 	}
 	return strconv.FormatFloat(*s, 'f', 2, 64)
-}
-
-// millis gives a duration in milliseconds to two or three digits.
-func millis(ms float64) string {
-	switch {
-	case ms >= 2*3600e3:
-		return fmt.Sprintf("%.1f h", ms/3600e3)
-	case ms >= 120e3:
-		return fmt.Sprintf("%.1f min", ms/60e3)
-	case ms >= 1000:
-		return fmt.Sprintf("%.1f s", ms/1000)
-	case ms >= 10:
-		return fmt.Sprintf("%.0f ms", ms)
-	case ms > 0 && ms < 0.05:
-		return "<0.1 ms"
-	}
-	return fmt.Sprintf("%.1f ms", ms)
 }
 
 // when gives a time in UTC, with its year unless that is the present one.
@@ -107,7 +65,7 @@ func length(share float64) string {
 }
 
 // ratio is NaN with no whole.
-func ratio(part, whole uint64) float64 { return float64(part) / float64(whole) }
+func ratio(part, whole uint64) float64 { return figure.Of(part, whole).Value() }
 
 // webURL is empty unless the text is an address on the web, and so fit to link to.
 func webURL(text string) string {

@@ -11,7 +11,11 @@ import (
 	"plumbline/pkg/store"
 )
 
-const worstShown = 8
+const (
+	worstShown = 8
+	// A slice with more than wholeShare of the answers is the whole. It can seem worse, as it is read a moment apart.
+	wholeShare = 0.95
+)
 
 func overviewPage() *page {
 	return &page{
@@ -46,7 +50,7 @@ func loadOverview(ctx context.Context, v *view) (any, error) {
 		return nil, err
 	}
 	o.Rate = rateOf(o.Counts)
-	o.Tiles, o.Worst = overviewTiles(v, o.Rate, o.Latency), worstSlices(found, o.Rate.Value)
+	o.Tiles, o.Worst = overviewTiles(v, o.Rate, o.Latency), worstSlices(found, o.Rate)
 	drawBars(o.Worst, &o.Rate.Value)
 	return o, nil
 }
@@ -59,7 +63,7 @@ func overviewTiles(v *view, r rate, latency store.Latency) []tile {
 	}
 	return []tile{
 		headline,
-		{Label: "Answers", Value: count(r.Total), Note: count(r.Judged) + " count towards the rate", Href: v.Link("/answers")},
+		{Label: "Answers", Value: count(r.Total), Note: count(r.Judged) + " are in the rate", Href: v.Link("/answers")},
 		{Label: "High risk", Value: count(r.HighRisk), Note: "Scored 0.8 or more", Href: v.Answers(r.HighRisk, "risk", "high").Href},
 		{Label: "Corrected", Value: count(r.Corrected), Note: corrections, Href: v.Answers(r.Corrected, "corrected", "true").Href},
 		{Label: "Median latency", Value: millis(latency.P50), Note: "p95 " + millis(latency.P95) + " · p99 " + millis(latency.P99), Href: v.Link("/answers")},
@@ -68,9 +72,9 @@ func overviewTiles(v *view, r rate, latency store.Latency) []tile {
 
 // worstSlices ranks the slices that are worse than the whole by the low end of their interval: the rate that
 // they have at least. It leaves out small ones.
-func worstSlices(byDimension [][]sliceRow, overall float64) []sliceRow {
+func worstSlices(byDimension [][]sliceRow, overall rate) []sliceRow {
 	worst := slices.DeleteFunc(slices.Concat(byDimension...), func(row sliceRow) bool {
-		return !row.Selectable() || row.Judged < fewestRanked || row.Value <= overall
+		return row.Judged < fewestRanked || row.Value <= overall.Value || ratio(row.Judged, overall.Judged) > wholeShare
 	})
 	slices.SortStableFunc(worst, func(a, b sliceRow) int { return cmp.Compare(b.Low, a.Low) })
 	return worst[:min(len(worst), worstShown)]

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	"plumbline/pkg/record"
 	"plumbline/pkg/store"
 )
 
@@ -136,6 +137,9 @@ func (v *view) Navigation() []link {
 	here := cmp.Or(map[string]string{answerPath: "/answers"}[v.page.path], v.request.URL.Path)
 	for i, l := range links {
 		links[i].Href, links[i].Current = v.Link(l.Href), l.Href == here
+		if role := v.Filter.Role; role != "" && role != record.RoleLive && (l.Href == "/review" || l.Href == "/shadows") { // Both go by live answers.
+			links[i].Href = v.Link(l.Href, "role", "", "pipeline", "", "revision", "")
+		}
 	}
 	return links
 }

@@ -104,7 +104,7 @@ func (d *dashboard) readPipeline(ctx context.Context, v *view) (p pipelineState,
 		return p, err
 	}
 	// Events that have no result have none of what the other filters select by.
-	filter := store.Filter{Tenant: v.Filter.Tenant, App: v.Filter.App, From: v.Filter.From, To: v.Filter.To}
+	filter := store.Filter{Tenant: v.Filter.Tenant, App: v.Filter.App, NoApp: v.Filter.NoApp, From: v.Filter.From, To: v.Filter.To}
 	reads, ctx := errgroup.WithContext(ctx)
 	reads.Go(func() (err error) { p.Stats, err = st.Funnel(ctx, filter); return err })
 	reads.Go(func() (err error) { p.Activities, err = st.Activities(ctx, filter); return err })
@@ -153,7 +153,7 @@ func funnelOf(s store.Stats, filter store.Filter) []funnelStep {
 // Results links a count of one pipeline's results to them, under the filters that this page heeds.
 func (pipelineState) Results(v *view, a store.Activity, n uint64, changes ...string) link {
 	query := url.Values{"role": {string(a.Role)}, "pipeline": {a.Pipeline}}
-	for _, name := range []string{"tenant", "app", "from", "to"} {
+	for _, name := range []string{"tenant", "app", "no_app", "from", "to"} {
 		if values, ok := v.filters()[name]; ok {
 			query[name] = values
 		}

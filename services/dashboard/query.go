@@ -7,11 +7,13 @@ import (
 	"strings"
 	"time"
 
+	"plumbline/pkg/record"
+	"plumbline/pkg/store"
 	"plumbline/services/internal/urlfilter"
 )
 
 const (
-	answerPath = "/results/"
+	answerPath = urlfilter.AnswerPages
 	// anyTenant says that the tenant in an answer's address only scopes its id, and is no filter to carry on.
 	anyTenant = "any_tenant"
 )
@@ -102,18 +104,26 @@ func (v *view) settings() url.Values {
 
 // AnswerLink is the address of one answer's page.
 func (v *view) AnswerLink(tenant, id string, changes ...string) string {
-	query, path := changed(v.filters(), changes), answerPath+url.PathEscape(id)
+	query := changed(v.filters(), changes)
 	if !query.Has("tenant") && tenant != "" {
 		query.Set(anyTenant, "true")
 	}
 	if query.Has("tenant") || tenant != "" {
 		query.Set("tenant", tenant)
 	}
-	if id == "." || id == ".." { // A browser resolves these, however they are escaped.
-		path, query["id"] = answerPath, []string{id}
-	}
-	return href(path, query)
+	return href(urlfilter.AnswerPath(id, query), query)
 }
+
+// RowLink leads to the very result that a row of a list shows.
+func (v *view) RowLink(a store.Answer) string {
+	if a.Role == record.RoleLive {
+		return v.AnswerLink(a.Tenant, a.ID)
+	}
+	return v.AnswerLink(a.Tenant, a.ID, "pipeline", a.Pipeline, "role", string(a.Role))
+}
+
+// opposites are the parameters that together would select nothing.
+var opposites = map[string]string{"app": "no_app", "no_app": "app", "model": "no_model", "no_model": "model"}
 
 func changed(query url.Values, changes []string) url.Values {
 	for pair := range slices.Chunk(changes, 2) {
@@ -124,6 +134,7 @@ func changed(query url.Values, changes []string) url.Values {
 			query[name] = append(slices.DeleteFunc(query[name], func(old string) bool { return sameTag(old, value) }), value)
 		default:
 			query.Set(name, value)
+			query.Del(opposites[name])
 		}
 	}
 	return query

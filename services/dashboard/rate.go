@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"plumbline/pkg/record"
 	"plumbline/pkg/stats"
 	"plumbline/pkg/store"
+	"plumbline/services/internal/figure"
 )
 
 // fewestRanked is the smallest denominator with which a slice is ranked.
@@ -22,9 +22,8 @@ type rate struct {
 }
 
 func rateOf(c store.Counts) rate {
-	hallucinated := c.Verdicts[record.Hallucinated]
-	judged := hallucinated + c.Verdicts[record.Supported]
-	return rate{c, stats.Wilson(hallucinated, judged), hallucinated, judged, ratio(hallucinated, judged), ratio(c.Total-judged, c.Total)}
+	share, leftOut := figure.Rate(c)
+	return rate{c, share.Interval(), share.Hits, share.Total, share.Value(), leftOut.Value()}
 }
 
 // Note is what goes with the value wherever it stands alone.
@@ -44,15 +43,23 @@ type sliceRow struct {
 	Bar       interval
 }
 
-// Selectable is false for the answers with no app or no model, which no filter selects.
+// Selectable is false for the answers with no app or no model, which take a parameter of their own.
 func (s sliceRow) Selectable() bool { return s.Parameter != "" || s.Dimension == "tenant" }
+
+// selector is the change to the filters that selects the slice.
+func (s sliceRow) selector() []string {
+	if s.Selectable() {
+		return []string{s.Dimension, s.Parameter}
+	}
+	return []string{opposites[s.Dimension], "true"}
+}
+
+// Link is view.Link within the slice.
+func (s sliceRow) Link(v *view, path string) string { return v.Link(path, s.selector()...) }
 
 // Answers is view.Answers within the slice.
 func (s sliceRow) Answers(v *view, n uint64, changes ...string) link {
-	if !s.Selectable() {
-		return link{Label: count(n)}
-	}
-	return v.Answers(n, append(changes, s.Dimension, s.Parameter)...)
+	return v.Answers(n, append(changes, s.selector()...)...)
 }
 
 // readSlices returns the largest slices of each dimension, at most so many of each.
@@ -91,8 +98,5 @@ func (v *view) Answers(n uint64, changes ...string) link {
 	return link{Label: count(n), Href: v.Link("/answers", changes...)}
 }
 
-// ByOutcome reports whether a filter selects answers by how their check ended, which biases any rate.
-func (v *view) ByOutcome() bool {
-	f := v.Filter
-	return f.Verdict != "" || f.Risk != "" || f.Corrected || f.Failed || f.MinScore != nil || f.MaxScore != nil
-}
+// ByOutcome reports whether the filter biases any rate.
+func (v *view) ByOutcome() bool { return figure.ByOutcome(v.Filter) }

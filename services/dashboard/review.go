@@ -11,6 +11,7 @@ import (
 
 	"plumbline/pkg/record"
 	"plumbline/pkg/store"
+	"plumbline/services/internal/figure"
 	"plumbline/services/internal/review"
 )
 
@@ -25,7 +26,7 @@ func (d *dashboard) reviewPages() []*page {
 	return []*page{
 		{
 			path: "/review", title: "Review", about: "Label answers to measure the detector, correct the rate and choose a threshold.",
-			template: "review.html", assets: []string{"review.css", "review.js"}, funcs: template.FuncMap{"share": shareText, "doubt": doubtText},
+			template: "review.html", assets: []string{"review.css", "review.js"}, funcs: template.FuncMap{"share": figure.Share.Percent, "doubt": doubtText},
 			filters: true, live: true, parameters: []string{"queue"}, load: loadReview,
 		},
 		// The cards are a page of their own, so that live updates do not search the queue again.
@@ -52,8 +53,6 @@ type reviewed struct {
 	Queue  store.Queue
 	Queues []link
 	Sample string
-	// Revealing says that the filter gives the detector's finding away.
-	Revealing bool
 }
 
 func loadReview(ctx context.Context, v *view) (any, error) {
@@ -79,18 +78,15 @@ func loadReview(ctx context.Context, v *view) (any, error) {
 		Queues: []link{
 			tab("Random sample", store.QueueRandom), tab("Most doubtful", store.QueueDoubtful), tab("Skipped ("+count(report.Skipped)+")", store.QueueSkipped),
 		},
-		Revealing: f.Verdict != "" || f.Risk != "" || f.Corrected || f.MinScore != nil || f.MaxScore != nil,
 	}, nil
 }
 
-func shareText(s review.Share) string { return percent(s.Value()) }
-
 // doubtText gives a share's interval and what it rests on.
-func doubtText(s review.Share) string {
+func doubtText(s figure.Share) string {
 	if s.Total == 0 {
 		return "no labels for it yet"
 	}
-	return fmt.Sprintf("%s · %s of %s", between(s.Interval()), count(s.Hits), count(s.Total))
+	return fmt.Sprintf("%s · %s of %s", s.Between(), count(s.Hits), count(s.Total))
 }
 
 // Tiles are the page's four figures.
@@ -105,10 +101,10 @@ func (r *reviewed) Tiles() []tile {
 	}
 	precision, recall := r.Measured.Precision(), r.Measured.Recall()
 	return []tile{
-		{Label: "Rate by the detector", Value: shareText(r.Raw), Note: fmt.Sprintf("%s · %s left out", between(r.Raw.Interval()), shareText(r.LeftOut))},
+		{Label: "Rate by the detector", Value: r.Raw.Percent(), Note: fmt.Sprintf("%s · %s left out", r.Raw.Between(), r.LeftOut.Percent())},
 		corrected,
-		{Label: "Precision", Value: shareText(precision), Note: doubtText(precision) + basis},
-		{Label: "Recall", Value: shareText(recall), Note: doubtText(recall) + basis},
+		{Label: "Precision", Value: precision.Percent(), Note: doubtText(precision) + basis},
+		{Label: "Recall", Value: recall.Percent(), Note: doubtText(recall) + basis},
 	}
 }
 
@@ -120,7 +116,7 @@ type rateRow struct {
 
 // Rates sets the estimates on one axis.
 func (r *reviewed) Rates() []rateRow {
-	labels := review.Share{Hits: r.Random.Caught + r.Random.Missed, Total: r.Random.Total()}
+	labels := figure.Of(r.Random.Caught+r.Random.Missed, r.Random.Total())
 	top := min(1, 1.1*max(r.Raw.Interval().High, r.Interval.High, labels.Interval().High))
 	return []rateRow{
 		{"Detector alone", interval{Interval: r.Raw.Interval(), Value: r.Raw.Value(), Max: top, Tone: "neutral"}},
@@ -142,9 +138,9 @@ func (*reviewed) Most() int { return review.MostLabels }
 func (r *reviewed) Step(step review.Step) map[string]string {
 	setting, _ := review.Setting(r.Preview.Pipeline, step.Threshold)
 	return map[string]string{
-		"threshold": score(&step.Threshold), "setting": setting, "flagged": shareText(step.Flagged),
-		"precision": shareText(step.Precision()), "precisionDoubt": doubtText(step.Precision()),
-		"recall": shareText(step.Recall()), "recallDoubt": doubtText(step.Recall()),
+		"threshold": score(&step.Threshold), "setting": setting, "flagged": step.Flagged.Percent(),
+		"precision": step.Precision().Percent(), "precisionDoubt": doubtText(step.Precision()),
+		"recall": step.Recall().Percent(), "recallDoubt": doubtText(step.Recall()),
 	}
 }
 
@@ -168,7 +164,7 @@ func (r *reviewed) BuiltIn() bool {
 func (r *reviewed) Curves() map[string]string {
 	points := map[string][]string{}
 	for _, step := range r.Preview.Steps {
-		for class, share := range map[string]review.Share{"precision": step.Precision(), "recall": step.Recall(), "neutral": step.Flagged} {
+		for class, share := range map[string]figure.Share{"precision": step.Precision(), "recall": step.Recall(), "neutral": step.Flagged} {
 			if share.Total > 0 {
 				points[class] = append(points[class], fmt.Sprintf("%.0f,%.1f", 100*step.Threshold, 100-100*share.Value()))
 			}

@@ -29,13 +29,9 @@ func (d *dashboard) shadowsPages() []*page {
 		choice, _ := referee.Choose("") // The default is valid.
 		d.Referee = &compare.Ruler{Choice: choice}
 	}
-	type key struct{ address, tenant string }
-	kept, _ := lru.New[key, shadowsData](16) // It fails only for a size below 1.
+	kept, _ := lru.New[string, shadowsData](16) // It fails only for a size below 1.
 	load := func(ctx context.Context, v *view) (any, error) {
-		asked := key{address: v.Here()}
-		if v.Filter.Tenant != nil {
-			asked.tenant = "=" + *v.Filter.Tenant
-		}
+		asked := v.Here()
 		if data, ok := kept.Get(asked); ok && v.Now.Sub(data.read) < keptFor {
 			return data, nil
 		}
@@ -107,7 +103,7 @@ func (s shadowsData) Chart() *chart {
 	}
 	c := &chart{
 		ID: "sequence", Label: "The gain and its interval, by the number of pairs", Unit: "percent",
-		Series: []chartSeries{{Kind: "low", Tone: "good"}, {Kind: "high", Tone: "good"}, {Kind: "line", Tone: "neutral"}, {Kind: "line", Tone: "good"}},
+		Series: []chartSeries{{Kind: "low", Tone: "good"}, {Kind: "high", Tone: "good"}, {Kind: "level", Tone: "neutral"}, {Kind: "line", Tone: "good"}},
 	}
 	for _, d := range s.Path[len(s.Path)/20:] {
 		c.X = append(c.X, float64(d.Pairs()))

@@ -60,7 +60,7 @@ func TestTheShadowsPageFollowsTheReferee(t *testing.T) {
 	r.must(err)
 	b.AwaitText("#verdict", "mends corrects better than the live pipeline.")
 	b.Await(`document.querySelector("#sequence canvas") !== null`)
-	holds(t, b.Text("#sides"), "Repaired", "20 (100.0%)")
+	holds(t, b.Text("#sides"), "Repaired", "20 (100%)")
 	holds(t, b.Text("#differing"), hostile, "shadow wins", "now supported")
 	holds(t, b.Text("#differing ins"), "30")
 	if link := testbrowser.Eval[string](b, `document.querySelector("#differing a").pathname`); !strings.HasPrefix(link, "/results/%3Cimg") {
@@ -68,7 +68,7 @@ func TestTheShadowsPageFollowsTheReferee(t *testing.T) {
 	}
 
 	b.Click(`#matchups a[href*="trial"]`)
-	b.AwaitText("#detection", "agree on 0.0% of 20")
+	b.AwaitText("#detection", "agree on 0% of 20")
 	for path, want := range map[string]string{"/shadows?app=other": "No shadow has answers that match", "/shadows?shadow=gone": "No such shadow"} {
 		status, body := r.get(path)
 		if holds(t, body, want); status != http.StatusOK {

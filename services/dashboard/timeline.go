@@ -4,30 +4,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"plumbline/pkg/record"
 	"plumbline/pkg/store"
+	"plumbline/services/internal/figure"
 )
 
 const (
-	day         = 24 * 60 * 60
 	mostBuckets = 60
 	// fullBucket is how many answers a bucket should have on average, for its rate to say something.
 	fullBucket = 40
 )
-
-// steps are the widths of buckets, in seconds.
-var steps = []int64{1, 2, 5, 10, 30, 60, 2 * 60, 5 * 60, 10 * 60, 3600, 3 * 3600, 6 * 3600, day}
-
-func stepFor(seconds, buckets int64) int64 {
-	least := (seconds + buckets - 1) / buckets
-	if at, _ := slices.BinarySearch(steps, least); at < len(steps) {
-		return steps[at]
-	}
-	return (least + day - 1) / day * day
-}
 
 // timeline is a summary with a bucket for every step of its range, empty ones too.
 type timeline struct {
@@ -47,8 +35,8 @@ type timelineBucket struct {
 // readTimeline covers the filter's range. With no start, it covers the answers' own, which takes a second read.
 func readTimeline(ctx context.Context, v *view) (t timeline, err error) {
 	from, to := v.Filter.From, cmp.Or(v.Filter.To, v.Now)
-	if t.step = day; !from.IsZero() {
-		t.step = stepFor(to.Unix()-from.Unix(), mostBuckets)
+	if t.step = figure.Day; !from.IsZero() {
+		t.step = figure.Step(from, to, mostBuckets)
 	}
 	if t.Summary, err = v.store.Summary(ctx, v.Filter, time.Duration(t.step)*time.Second); err != nil || t.Total == 0 {
 		return t, err
@@ -60,7 +48,7 @@ func readTimeline(ctx context.Context, v *view) (t timeline, err error) {
 	if t.Last.After(to) { // Producers' clocks can be ahead.
 		to = t.Last
 	}
-	if step := stepFor(to.Unix()-from.Unix(), buckets); step != t.step {
+	if step := figure.Step(from, to, buckets); step != t.step {
 		t.step = step
 		if t.Summary, err = v.store.Summary(ctx, v.Filter, time.Duration(step)*time.Second); err != nil || t.Total == 0 {
 			return t, err
@@ -94,7 +82,7 @@ func (t timeline) Step() string {
 	for _, unit := range []struct {
 		name    string
 		seconds int64
-	}{{"day", day}, {"hour", 3600}, {"minute", 60}, {"second", 1}} {
+	}{{"day", figure.Day}, {"hour", 3600}, {"minute", 60}, {"second", 1}} {
 		if t.step == unit.seconds {
 			return unit.name
 		} else if t.step%unit.seconds == 0 {

@@ -1,4 +1,4 @@
-// Draws each .chart from the JSON in its data-chart attribute, which chart.go describes.
+// Draws each .chart from the JSON in its data-chart attribute, which components.go describes.
 "use strict";
 (() => {
   const charts = new Map();
@@ -26,6 +26,7 @@
     const solid = () => colour(chart.plot, "--tone", tone);
     if (kind === "bar") return { fill: solid, width: 0, points: { show: false }, paths: uPlot.paths.bars({ size: [0.8, 48] }) };
     if (kind === "low" || kind === "high") return { width: 0, points: { show: false } };
+    if (kind === "level") return { stroke: solid, width: 1, points: { show: false } };
     return { stroke: solid, width: 2, points: { show: (u) => u.data[0].length <= 90, size: 4, fill: solid } };
   }
 

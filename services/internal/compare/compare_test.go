@@ -16,6 +16,7 @@ import (
 	"plumbline/pkg/store"
 	"plumbline/services/internal/compare"
 	"plumbline/services/internal/compare/referee"
+	"plumbline/services/internal/figure"
 )
 
 func failing(rec *record.Record) { rec.Result.CorrectionError = "timed out" }
@@ -191,11 +192,11 @@ func TestDetectorsCompareByAgreementAndFeedback(t *testing.T) {
 	r.must(r.AddFeedback(t.Context(), labels...))
 	got := r.compare()
 	d := got.Detection
-	expect(t, "agreement", d.Sentence(), "The verdicts agree on 78.0% of 100 answers (kappa 0.50).")
+	expect(t, "agreement", d.Sentence(), "The verdicts agree on 78% of 100 answers (kappa 0.50).")
 	expect(t, "cell", d.Count(record.Supported, record.Hallucinated), 20)
 	expect(t, "accuracy", []compare.Accuracy{d.Live, d.Shadow}, []compare.Accuracy{
-		{Precision: compare.Rate{Hits: 20, Total: 22}, Recall: compare.Rate{Hits: 20, Total: 40}},
-		{Precision: compare.Rate{Hits: 40, Total: 40}, Recall: compare.Rate{Hits: 40, Total: 40}},
+		{Precision: figure.Share{Hits: 20, Total: 22}, Recall: figure.Share{Hits: 20, Total: 40}},
+		{Precision: figure.Share{Hits: 40, Total: 40}, Recall: figure.Share{Hits: 40, Total: 40}},
 	})
 	expect(t, "headline", got.Headline(), "new detects better than the live pipeline.")
 	expect(t, "models opened", r.opened.Load(), 0)

@@ -5,13 +5,13 @@ import (
 	"slices"
 
 	"plumbline/pkg/record"
-	"plumbline/pkg/stats"
 	"plumbline/pkg/store"
+	"plumbline/services/internal/figure"
 )
 
 // Detection compares the verdicts of all pairs. A dead letter counts as an error.
 type Detection struct {
-	Agreement Rate `json:"agreement"`
+	Agreement figure.Share `json:"agreement"`
 	// Kappa is Cohen's, over all the verdicts. It is nil if both sides give one and the same verdict throughout.
 	Kappa *float64 `json:"kappa"`
 	Table []Cell   `json:"table"`
@@ -33,25 +33,13 @@ type Cell struct {
 
 // Accuracy is a side's on the pairs with feedback.
 type Accuracy struct {
-	Precision Rate `json:"precision"`
-	Recall    Rate `json:"recall"`
+	Precision figure.Share `json:"precision"`
+	Recall    figure.Share `json:"recall"`
 }
 
-// Rate is Hits out of Total.
-type Rate struct {
-	Hits  uint64 `json:"hits"`
-	Total uint64 `json:"total"`
-}
-
-// Share is NaN with a Total of 0.
-func (r Rate) Share() float64 { return float64(r.Hits) / float64(r.Total) }
-
-// Interval is for one look, unlike a Difference's.
-func (r Rate) Interval() stats.Interval { return stats.Wilson(r.Hits, r.Total) }
-
-func (r *Rate) add(hit bool, count uint64) {
-	if r.Total += count; hit {
-		r.Hits += count
+func tally(s *figure.Share, hit bool, count uint64) {
+	if s.Total += count; hit {
+		s.Hits += count
 	}
 }
 
@@ -59,10 +47,10 @@ func (r *Rate) add(hit bool, count uint64) {
 func (a *Accuracy) add(verdict record.Verdict, hallucinated bool, count uint64) int {
 	flagged := verdict == record.Hallucinated
 	if flagged {
-		a.Precision.add(hallucinated, count)
+		tally(&a.Precision, hallucinated, count)
 	}
 	if hallucinated {
-		a.Recall.add(flagged, count)
+		tally(&a.Recall, flagged, count)
 	}
 	if flagged == hallucinated && verdict != record.Error {
 		return 1
@@ -78,7 +66,7 @@ func detection(counts []store.VerdictCount) Detection {
 		cells[c.Verdicts] += c.Count
 		lives[live] += float64(c.Count)
 		shadows[shadow] += float64(c.Count)
-		d.Agreement.add(live == shadow, c.Count)
+		tally(&d.Agreement, live == shadow, c.Count)
 		if c.Source == store.SourceDemo {
 			d.DemoLabels += c.Count
 		}
@@ -97,7 +85,7 @@ func detection(counts []store.VerdictCount) Detection {
 		chance += count / total * shadows[verdict] / total
 	}
 	if total > 0 && chance < 1 {
-		d.Kappa = new((d.Agreement.Share() - chance) / (1 - chance))
+		d.Kappa = new((d.Agreement.Value() - chance) / (1 - chance))
 	}
 	return d
 }

@@ -6,6 +6,7 @@ import (
 	"plumbline/pkg/record"
 	"plumbline/pkg/store"
 	"plumbline/services/internal/compare/referee"
+	"plumbline/services/internal/figure"
 )
 
 // Headline gives the verdict in a few words.
@@ -39,8 +40,8 @@ func (r *Report) Grounds() string {
 
 // Sentence gives the counts and the interval.
 func (d Difference) Sentence(noun string) string {
-	sentence := fmt.Sprintf("It did better on %d and worse on %d of %d %s: a gain of %s points, between %s and %s with 95%% confidence, however often you look.",
-		d.Wins, d.Losses, d.Pairs(), noun, Points(d.Gain), Points(d.Interval.Low), Points(d.Interval.High))
+	sentence := fmt.Sprintf("It did better on %s and worse on %s of %s %s: a gain of %s points, between %s and %s with 95%% confidence, however often you look.",
+		figure.Count(d.Wins), figure.Count(d.Losses), figure.Count(d.Pairs()), noun, Points(d.Gain), Points(d.Interval.Low), Points(d.Interval.High))
 	if d.Unknown > 0 {
 		sentence += fmt.Sprintf(" The referee failed on %d, which widens that range.", d.Unknown)
 	}
@@ -60,7 +61,7 @@ func (r *Report) Rows() (rows []Row) {
 	}
 	count := func(name string, of func(Side) uint64) {
 		add(name, func(s Side, _ Accuracy) string {
-			return fmt.Sprintf("%d (%.1f%%)", of(s), 100*float64(of(s))/float64(r.Correction.Pairs()))
+			return fmt.Sprintf("%s (%s)", figure.Count(of(s)), figure.Of(of(s), r.Correction.Pairs()).Percent())
 		})
 	}
 	if r.Corrects && r.Refused == "" && r.Correction.Pairs() > 0 {
@@ -73,28 +74,28 @@ func (r *Report) Rows() (rows []Row) {
 		}
 	}
 	if r.Live.Cost != (store.Cost{}) || r.Shadow.Cost != (store.Cost{}) {
-		add("Text kept", func(s Side, _ Accuracy) string { return fmt.Sprintf("%.1f%%", 100*s.Kept) })
-		add("Time in stages, median", func(s Side, _ Accuracy) string { return fmt.Sprintf("%.1f ms", s.RunP50) })
-		add("Time in stages, p95", func(s Side, _ Accuracy) string { return fmt.Sprintf("%.1f ms", s.RunP95) })
+		add("Text kept", func(s Side, _ Accuracy) string { return figure.Percent(s.Kept) })
+		add("Time in stages, median", func(s Side, _ Accuracy) string { return figure.Millis(s.RunP50) })
+		add("Time in stages, p95", func(s Side, _ Accuracy) string { return figure.Millis(s.RunP95) })
 		add("Tokens for an answer", func(s Side, _ Accuracy) string { return fmt.Sprintf("%.0f", s.Tokens) })
 	}
 	if r.Detection.Labelled.Pairs() > 0 {
-		add("Precision, by feedback", func(_ Side, a Accuracy) string { return a.Precision.String() })
-		add("Recall, by feedback", func(_ Side, a Accuracy) string { return a.Recall.String() })
+		add("Precision, by feedback", func(_ Side, a Accuracy) string { return withInterval(a.Precision) })
+		add("Recall, by feedback", func(_ Side, a Accuracy) string { return withInterval(a.Recall) })
 	}
 	return rows
 }
 
-func (r Rate) String() string {
-	if r.Total == 0 {
+func withInterval(s figure.Share) string {
+	if s.Total == 0 {
 		return "none"
 	}
-	return fmt.Sprintf("%.1f%% (%.0f–%.0f) of %d", 100*r.Share(), 100*r.Interval().Low, 100*r.Interval().High, r.Total)
+	return fmt.Sprintf("%s (%s) of %s", s.Percent(), s.Between(), figure.Count(s.Total))
 }
 
 // Sentence gives the agreement.
 func (d Detection) Sentence() string {
-	sentence := fmt.Sprintf("The verdicts agree on %.1f%% of %d answers", 100*d.Agreement.Share(), d.Agreement.Total)
+	sentence := fmt.Sprintf("The verdicts agree on %s of %s answers", d.Agreement.Percent(), figure.Count(d.Agreement.Total))
 	if d.Kappa != nil {
 		sentence += fmt.Sprintf(" (kappa %.2f)", *d.Kappa)
 	}

@@ -130,9 +130,10 @@ func reportText(t *testing.T, st *store.Store, filter store.Filter) string {
 func TestAReportGivesTheFiguresOfItsFilter(t *testing.T) {
 	st := filled(t, slices.Repeat([]string{"Return it (soon) in 45 days \\ 中 😀.", "Yes.", "No.", "Maybe."}, 300))
 	for filter, wants := range map[*store.Filter][]string{
-		{}:             {"all live results", "25.0%", "1,200", "27.5%", "(none)", "new revision", "Return it (soon) in 45 days \\ <U+4E2D> <U+1F600>.", "Mended."},
-		{App: "shop"}:  {"Filters: app", "50.0%", "600"},
-		{App: "other"}: {"No stored result matches"},
+		{}:                {"all live results", "25%", "1,200", "27.6%", "(none)", "new revision", "Return it (soon) in 45 days \\ <U+4E2D> <U+1F600>.", "Mended."},
+		{App: "shop"}:     {"Filters: app", "50%", "600"},
+		{Corrected: true}: {"100%", "describe the selection"},
+		{App: "other"}:    {"No stored result matches"},
 	} {
 		got := reportText(t, st, *filter)
 		for _, want := range wants {

@@ -11,12 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
 	"plumbline/pkg/record"
-	"plumbline/pkg/stats"
 	"plumbline/pkg/store"
+	"plumbline/services/internal/figure"
 	"plumbline/services/internal/urlfilter"
 )
 
@@ -59,7 +56,7 @@ func (r *report) read(ctx context.Context, st *store.Store) (err error) {
 	if r.summary, err = st.Summary(ctx, r.filter, 0); err != nil || r.summary.Total == 0 {
 		return err
 	}
-	r.step = stepFor(r.summary.Last.Sub(r.summary.First))
+	r.step = time.Duration(figure.Step(r.summary.First, r.summary.Last, reportBuckets)) * time.Second
 	if r.summary, err = st.Summary(ctx, r.filter, r.step); err != nil {
 		return err
 	}
@@ -78,23 +75,17 @@ func (r *report) read(ctx context.Context, st *store.Store) (err error) {
 		return err
 	}
 	for _, answer := range page.Answers {
-		stored, err := st.Result(ctx, answer.Tenant, answer.ID, answer.Pipeline)
+		outcomes, err := st.ResultsOf(ctx, answer.Tenant, answer.ID)
 		if err != nil {
 			return err
 		}
-		r.examples = append(r.examples, stored)
-	}
-	return nil
-}
-
-func stepFor(span time.Duration) time.Duration {
-	const day = 24 * time.Hour
-	for _, step := range []time.Duration{time.Minute, 10 * time.Minute, time.Hour, 6 * time.Hour} {
-		if span < reportBuckets*step {
-			return step
+		for _, o := range outcomes {
+			if o.Role == answer.Role && o.Pipeline == answer.Pipeline && o.Stored != nil {
+				r.examples = append(r.examples, o.Stored)
+			}
 		}
 	}
-	return (span/(reportBuckets*day) + 1) * day
+	return nil
 }
 
 func (r *report) draw(p *paper) {
@@ -106,12 +97,16 @@ func (r *report) draw(p *paper) {
 		return
 	}
 	p.note(fmt.Sprintf("The answers date from %s to %s.", r.summary.First.UTC().Format(timeLayout), r.summary.Last.UTC().Format(timeLayout)))
-	all, latency := rateOf(r.summary.Counts), r.summary.Latency
+	if figure.ByOutcome(r.filter) {
+		p.paragraph("A filter selects answers by how their check ended, so these rates describe the selection and not your traffic.")
+	}
+	all, leftOut := figure.Rate(r.summary.Counts)
+	latency := r.summary.Latency
 	p.tiles([][3]string{
-		{"Hallucination rate", all.value(), "95% interval: " + all.interval()},
-		{"Answers", number(r.summary.Total), all.leftOut() + " left out of the rate"},
-		{"Corrected", number(r.summary.Corrected), number(r.summary.Repaired) + " passed the recheck"},
-		{"Median latency", duration(latency.P50), "95th percentile: " + duration(latency.P95)},
+		{"Hallucination rate", all.Percent(), "95% interval: " + all.Between()},
+		{"Answers", figure.Count(r.summary.Total), leftOut.Percent() + " left out of the rate"},
+		{"Corrected", figure.Count(r.summary.Corrected), figure.Count(r.summary.Repaired) + " passed the recheck"},
+		{"Median latency", figure.Millis(latency.P50), "95th percentile: " + figure.Millis(latency.P95)},
 	})
 	p.heading("Rate over time, with its interval")
 	r.drawSeries(p)
@@ -119,7 +114,7 @@ func (r *report) draw(p *paper) {
 	verdicts := [][]string{{"Verdict", "Answers", "Share"}}
 	for _, verdict := range record.Verdicts() {
 		n := r.summary.Verdicts[verdict]
-		verdicts = append(verdicts, []string{string(verdict), number(n), percent(float64(n) / float64(r.summary.Total))})
+		verdicts = append(verdicts, []string{string(verdict), figure.Count(n), figure.Of(n, r.summary.Total).Percent()})
 	}
 	p.table(verdicts)
 	p.note("The rate is hallucinated ÷ (hallucinated + supported). It is the detector's finding: the interval covers chance, and not the detector's own mistakes.")
@@ -134,8 +129,8 @@ func (r *report) drawSeries(p *paper) {
 	place := func(at time.Time) float64 { return float64(at.Sub(start)) / float64(end.Sub(start)) }
 	c := chart{left: start.Format(timeLayout), right: end.Format(timeLayout), width: place(start.Add(r.step))}
 	for _, bucket := range series {
-		if rate := rateOf(bucket.Counts); rate.judged > 0 {
-			c.bars = append(c.bars, bar{place(bucket.Start), rate.share(), stats.Wilson(rate.hits, rate.judged)})
+		if rate, _ := figure.Rate(bucket.Counts); rate.Total > 0 {
+			c.bars = append(c.bars, bar{place(bucket.Start), rate.Value(), rate.Interval()})
 		}
 	}
 	for _, mark := range r.summary.Revisions {
@@ -150,8 +145,8 @@ func drawSlices(p *paper, name string, largest []store.Slice) {
 	p.heading("By " + strings.ToLower(name))
 	rows := [][]string{{name, "Answers", "Rate", "95% interval", "Left out", "Corrected"}}
 	for _, slice := range largest[:min(len(largest), reportSlices)] {
-		rate := rateOf(slice.Counts)
-		rows = append(rows, []string{cmp.Or(slice.Value, "(none)"), number(slice.Total), rate.value(), rate.interval(), rate.leftOut(), number(slice.Corrected)})
+		rate, leftOut := figure.Rate(slice.Counts)
+		rows = append(rows, []string{cmp.Or(slice.Value, "(none)"), figure.Count(slice.Total), rate.Percent(), rate.Between(), leftOut.Percent(), figure.Count(slice.Corrected)})
 	}
 	if p.table(rows); len(largest) > reportSlices {
 		p.note(fmt.Sprintf("These are the %d with the most answers.", reportSlices))
@@ -190,40 +185,4 @@ func describe(filter store.Filter) string {
 		terms = append(terms, fmt.Sprintf("%s “%s”", name, strings.Join(query[name], "”, “")))
 	}
 	return "Filters: " + strings.Join(terms, "; ") + "."
-}
-
-// rate has no value where nothing was judged.
-type rate struct{ hits, judged, total uint64 }
-
-func rateOf(c store.Counts) rate {
-	hits := c.Verdicts[record.Hallucinated]
-	return rate{hits, hits + c.Verdicts[record.Supported], c.Total}
-}
-
-func (r rate) share() float64  { return float64(r.hits) / float64(r.judged) }
-func (r rate) leftOut() string { return percent(float64(r.total-r.judged) / float64(r.total)) }
-
-func (r rate) value() string {
-	if r.judged == 0 {
-		return "–"
-	}
-	return percent(r.share())
-}
-
-func (r rate) interval() string {
-	if r.judged == 0 {
-		return "–"
-	}
-	interval := stats.Wilson(r.hits, r.judged)
-	return fmt.Sprintf("%.1f–%s", 100*interval.Low, percent(interval.High))
-}
-
-func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
-func number(n uint64) string       { return message.NewPrinter(language.English).Sprint(n) }
-
-func duration(ms float64) string {
-	if ms >= 1000 {
-		return fmt.Sprintf("%.1f s", ms/1000)
-	}
-	return fmt.Sprintf("%.1f ms", ms)
 }

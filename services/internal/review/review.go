@@ -10,6 +10,7 @@ import (
 	"plumbline/pkg/record"
 	"plumbline/pkg/stats"
 	"plumbline/pkg/store"
+	"plumbline/services/internal/figure"
 	"plumbline/services/internal/urlfilter"
 )
 
@@ -26,15 +27,6 @@ func Sample(filter store.Filter) string {
 	filter.From, filter.To, filter.Limit, filter.Role = time.Time{}, time.Time{}, 0, ""
 	return urlfilter.Encode(filter).Encode()
 }
-
-// Share is Hits out of Total.
-type Share struct{ Hits, Total uint64 }
-
-// Value is NaN if Total is 0.
-func (s Share) Value() float64 { return float64(s.Hits) / float64(s.Total) }
-
-// Interval is at 95%.
-func (s Share) Interval() stats.Interval { return stats.Wilson(s.Hits, s.Total) }
 
 // Confusion counts labels against findings.
 type Confusion struct{ Caught, Missed, FalseAlarms, Cleared uint64 }
@@ -56,15 +48,15 @@ func (c *Confusion) add(flagged, hallucinated bool) {
 func (c Confusion) Total() uint64 { return c.Caught + c.Missed + c.FalseAlarms + c.Cleared }
 
 // Precision is the share of the flagged answers that are hallucinated.
-func (c Confusion) Precision() Share { return Share{c.Caught, c.Caught + c.FalseAlarms} }
+func (c Confusion) Precision() figure.Share { return figure.Of(c.Caught, c.Caught+c.FalseAlarms) }
 
 // Recall is the share of the hallucinated answers that are flagged.
-func (c Confusion) Recall() Share { return Share{c.Caught, c.Caught + c.Missed} }
+func (c Confusion) Recall() figure.Share { return figure.Of(c.Caught, c.Caught+c.Missed) }
 
 // Report is about the live answers that a filter selects and that are supported or hallucinated.
 type Report struct {
 	// Raw is the detector's hallucination rate, and LeftOut the share of all answers that has another verdict.
-	Raw, LeftOut Share
+	Raw, LeftOut figure.Share
 	// Corrected and its Interval mean something only if Random has labels.
 	Corrected float64
 	Interval  stats.Interval
@@ -82,7 +74,7 @@ type Report struct {
 	More bool
 
 	// Covered is the share of the answers that lie between the sample's First and Last, as near as the buckets tell.
-	Covered     Share
+	Covered     figure.Share
 	First, Last time.Time
 	// Revised is a change of revision outside that time, if there is one.
 	Revised *store.RevisionMark
@@ -109,16 +101,11 @@ func Assess(ctx context.Context, st *store.Store, filter store.Filter, step time
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	report.Raw = Share{summary.Verdicts[record.Hallucinated], judged(summary.Counts)}
-	report.LeftOut = Share{summary.Total - report.Raw.Total, summary.Total}
+	report.Raw, report.LeftOut = figure.Rate(summary.Counts)
 	report.Preview = preview(scores, report.count(reviews))
 	report.correct(reviews)
 	report.cover(summary, step)
 	return &report, nil
-}
-
-func judged(counts store.Counts) uint64 {
-	return counts.Verdicts[record.Hallucinated] + counts.Verdicts[record.Supported]
 }
 
 // count returns the labels that Measured is made of.
@@ -176,7 +163,8 @@ func (r *Report) cover(summary store.Summary, step time.Duration) {
 	r.Covered.Total = r.Raw.Total
 	for _, bucket := range summary.Series {
 		if !bucket.Start.After(r.Last) && bucket.Start.Add(step).After(r.First) {
-			r.Covered.Hits += judged(bucket.Counts)
+			rate, _ := figure.Rate(bucket.Counts)
+			r.Covered.Hits += rate.Total
 		}
 	}
 	for _, mark := range summary.Revisions {

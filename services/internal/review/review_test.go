@@ -20,6 +20,7 @@ import (
 	"plumbline/pkg/record"
 	"plumbline/pkg/stage"
 	"plumbline/pkg/store"
+	"plumbline/services/internal/figure"
 	"plumbline/services/internal/review"
 )
 
@@ -112,7 +113,7 @@ func TestOnlyAFairSampleCorrectsTheRate(t *testing.T) {
 
 	label(t, st, store.Feedback{Random: true}, order...)
 	report := assess(t, st, all)
-	if report.Raw != (review.Share{Hits: 200, Total: 2000}) || report.LeftOut.Hits != 1 || report.Random.Total() != 400 || report.Mixed {
+	if report.Raw != (figure.Share{Hits: 200, Total: 2000}) || report.LeftOut.Hits != 1 || report.Random.Total() != 400 || report.Mixed {
 		t.Errorf("%+v", report)
 	}
 	if i := report.Interval; i.Low > 0.2 || i.High < 0.2 || i.Low < 0.14 || math.Abs(report.Corrected-0.2) > 0.03 {
@@ -155,7 +156,7 @@ func TestTheDoubtfulQueueAndTheSamplesTime(t *testing.T) {
 		t.Errorf("the most doubtful: %v", got)
 	}
 	label(t, st, store.Feedback{Random: true}, queue(t, st, store.Filter{To: noon.Add(2 * time.Hour)}, store.QueueRandom, 50)...)
-	if covered := assess(t, st, store.Filter{}).Covered; covered != (review.Share{Hits: 120, Total: 600}) {
+	if covered := assess(t, st, store.Filter{}).Covered; covered != (figure.Share{Hits: 120, Total: 600}) {
 		t.Errorf("a sample of two hours in ten covers %v", covered)
 	}
 }
@@ -203,7 +204,7 @@ func TestThePastedSettingHasThePreviewedEffect(t *testing.T) {
 	if preview.Unexplained.Hits != 0 || preview.Present.Flagged != preview.Flagged {
 		t.Errorf("the present step is %+v", preview.Present)
 	}
-	shares := map[review.Share]bool{}
+	shares := map[figure.Share]bool{}
 	for _, step := range preview.Steps {
 		yaml, whole := review.Setting(preview.Pipeline, step.Threshold)
 		var flagged, caught uint64
@@ -212,7 +213,7 @@ func TestThePastedSettingHasThePreviewedEffect(t *testing.T) {
 				flagged, caught = flagged+1, caught+uint64(i%2)
 			}
 		}
-		if shares[step.Flagged] = true; !whole || step.Flagged.Hits != flagged || step.Precision() != (review.Share{Hits: caught, Total: flagged}) {
+		if shares[step.Flagged] = true; !whole || step.Flagged.Hits != flagged || step.Precision() != (figure.Share{Hits: caught, Total: flagged}) {
 			t.Errorf("%+v was foretold, but %d are flagged and %d caught", step, flagged, caught)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"plumbline/pkg/detector"
 	"plumbline/pkg/pipeline"
 	"plumbline/pkg/store"
+	"plumbline/services/internal/figure"
 )
 
 // The thresholds, in hundredths, that stored scores can foretell. A wrong link or citation scores 0.95,
@@ -22,9 +23,9 @@ type Preview struct {
 	Steps []Step
 	// Present is the step that best explains the stored verdicts, and Unexplained the share of them that it does not.
 	Present     Step
-	Unexplained Share
+	Unexplained figure.Share
 	// Flagged is the share that the stored verdicts flag. Like the steps', it is of the latest store.RecentAnswers.
-	Flagged Share
+	Flagged figure.Share
 	// Pipeline checked the last answer.
 	Pipeline string
 }
@@ -33,14 +34,14 @@ type Preview struct {
 type Step struct {
 	Threshold float64
 	Confusion
-	Flagged Share
+	Flagged figure.Share
 }
 
 func preview(scores store.Scores, labels []store.Review) Preview {
-	p := Preview{Pipeline: scores.Pipeline, Flagged: Share{sum(scores.Flagged[:]), sum(scores.Flagged[:]) + sum(scores.Passed[:])}}
+	p := Preview{Pipeline: scores.Pipeline, Flagged: figure.Of(sum(scores.Flagged[:]), sum(scores.Flagged[:])+sum(scores.Passed[:]))}
 	unexplained := map[float64]uint64{}
 	for at := lowest; at <= highest; at++ {
-		step := Step{Threshold: float64(at) / 100, Flagged: Share{sum(scores.Flagged[at:]) + sum(scores.Passed[at:]), p.Flagged.Total}}
+		step := Step{Threshold: float64(at) / 100, Flagged: figure.Of(sum(scores.Flagged[at:])+sum(scores.Passed[at:]), p.Flagged.Total)}
 		for _, label := range labels {
 			step.add(label.Score >= step.Threshold, label.Hallucinated)
 		}
@@ -50,7 +51,7 @@ func preview(scores store.Scores, labels []store.Review) Preview {
 	p.Present = slices.MinFunc(p.Steps, func(a, b Step) int {
 		return cmp.Or(cmp.Compare(unexplained[a.Threshold], unexplained[b.Threshold]), cmp.Compare(math.Abs(a.Threshold-usual), math.Abs(b.Threshold-usual)))
 	})
-	p.Unexplained = Share{unexplained[p.Present.Threshold], p.Flagged.Total}
+	p.Unexplained = figure.Of(unexplained[p.Present.Threshold], p.Flagged.Total)
 	return p
 }
 
@@ -62,7 +63,7 @@ func sum(counts []uint64) (total uint64) {
 }
 
 var (
-	thresholded = regexp.MustCompile(`(?m)^  - stage: (detect|recheck|judge)$`)
+	thresholded = regexp.MustCompile(`(?m)^  - stage: (detect|recheck|judge|grapheval|crosscheck)$`)
 	comment     = regexp.MustCompile(`(?m)^#.*\n`)
 )
 

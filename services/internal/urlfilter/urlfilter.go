@@ -101,6 +101,18 @@ func Encode(f store.Filter) url.Values {
 	return query
 }
 
+// AnswerPages starts the path of each answer's page.
+const AnswerPages = "/results/"
+
+// AnswerPath is the path of an answer's page. An id that no path can hold is put into the query.
+func AnswerPath(id string, query url.Values) string {
+	if id == "." || id == ".." { // A browser resolves these, however they are escaped.
+		query.Set("id", id)
+		return AnswerPages
+	}
+	return AnswerPages + url.PathEscape(id)
+}
+
 // Tenant is nil unless the query has the parameter.
 func Tenant(query url.Values) *string {
 	if !query.Has("tenant") {

@@ -60,6 +60,7 @@ func FilterOf(labels map[string]string) (f store.Filter) {
 		} else if label == "tenant" {
 			f.Tenant = &value
 		}
+		f.NoApp, f.NoModel = f.NoApp || label == "app" && value == "", f.NoModel || label == "model" && value == ""
 	}
 	return f
 }
