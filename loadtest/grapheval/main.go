@@ -107,7 +107,9 @@ func (o options) measureFile(ctx context.Context, out io.Writer, path string, ki
 
 // bySource groups the rows, in the order of their sources' hashes.
 func bySource(rows []eval.Row) (sources [][]eval.Row) {
-	slices.SortStableFunc(rows, func(a, b eval.Row) int { return cmp.Compare(xxhash.Sum64String(a.Source), xxhash.Sum64String(b.Source)) })
+	slices.SortStableFunc(rows, func(a, b eval.Row) int {
+		return cmp.Compare(xxhash.Sum64String(a.Source), xxhash.Sum64String(b.Source))
+	})
 	for i, row := range rows {
 		if i == 0 || row.Source != rows[i-1].Source {
 			sources = append(sources, nil)

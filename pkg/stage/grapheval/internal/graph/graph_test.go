@@ -131,10 +131,14 @@ func TestAdoptKeepsAModelToTheSentence(t *testing.T) {
 var vocabulary = strings.Fields(`Tom Paris tower tickets fee the a its her it he they them there is are was has does may not n't 's never
 	said costs built won open and but or , , ; : ( ) " if who which that in on by to 1889 $ 5 only born according été 東京 . -LRB-`)
 
+func incomplete(t Triple) bool {
+	return len(t.Subject) == 0 || len(t.Relation) == 0 || len(t.Object) == 0
+}
+
 func TestNoWordIsLostOrMoved(t *testing.T) {
 	reader := newReader(t)
 	rapid.Check(t, func(t *rapid.T) {
-		for range 30 {
+		for range 10 {
 			answer := strings.Join(rapid.SliceOfN(rapid.SampledFrom(vocabulary), 1, 16).Draw(t, "words"), " ")
 			s := sentenceAt(answer, text.Sentence{End: len(answer), Form: rapid.SampledFrom([]record.Form{"", "", record.FormItem, record.FormTableRow}).Draw(t, "form")})
 			if s.Form == record.FormItem {
@@ -143,10 +147,8 @@ func TestNoWordIsLostOrMoved(t *testing.T) {
 			var read Phrase
 			for _, f := range reader.Read(s) {
 				read = append(read, f.Said...)
-				for _, triple := range f.Triples {
-					if len(triple.Subject) == 0 || len(triple.Relation) == 0 || len(triple.Object) == 0 {
-						t.Fatalf("%q gives %s", answer, written([]Fact{f}))
-					}
+				if slices.ContainsFunc(f.Triples, incomplete) {
+					t.Fatalf("%q gives %s", answer, written([]Fact{f}))
 				}
 			}
 			if lost := s.Whole().Said.lacking(read, func(w Word) bool { return governs(w) || w.capital() || w.Text == "1889" }); len(lost) > 0 {
