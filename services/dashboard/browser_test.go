@@ -41,7 +41,7 @@ func TestBrowserWalksEveryPage(t *testing.T) {
 	r.must(err)
 	b.Press(kb.Enter)
 	b.AwaitText("#total", fmt.Sprint(supported+hallucinated, " answers"))
-	status, export := r.get(testbrowser.Eval[string](b, `document.querySelector("a[download]").getAttribute("href")`))
+	status, export := r.get(testbrowser.Eval[string](b, `document.querySelector("a[href^='/v1/export']").getAttribute("href")`))
 	if status != http.StatusOK || strings.Count(export, "\n") != supported+hallucinated {
 		t.Errorf("the export has status %d and %d lines, want %d", status, strings.Count(export, "\n"), supported+hallucinated)
 	}

@@ -84,7 +84,7 @@ func loadLeaderboard(ctx context.Context, v *view) (any, error) {
 func rankBoard(title string, rows []sliceRow) board {
 	var ranked, rest []sliceRow
 	for _, row := range rows {
-		if row.Judged >= fewestRanked && row.Selectable() {
+		if row.Judged >= fewestRanked && row.Named() {
 			ranked = append(ranked, row)
 		} else {
 			rest = append(rest, row)

@@ -28,7 +28,7 @@ func TestAnswersWithNoAppOrModelCanBeSelected(t *testing.T) {
 	r.addTraffic()
 	r.add(checked(record.Event{ID: "loose end", Model: "tight"}, record.Supported))
 	holds(t, r.follow("/leaderboard", `/answers\?no_model=true`), " 18 answers", "no model ✕")
-	holds(t, r.follow("/leaderboard", `/answers\?no_app=true`), " 1 answer ")
+	holds(t, r.follow("/leaderboard", `/\?no_app=true`), "Answers 1 ")
 	holds(t, r.text("/pipeline?no_app=true", http.StatusOK), "Received 1 ")
 	holds(t, r.follow("/pipeline?no_app=true", `/answers\?no_app=true&amp;pipeline=[^"]*`), " 1 answer ")
 	// An app that is typed into the bar takes the place of no_app.

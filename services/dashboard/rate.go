@@ -43,12 +43,12 @@ type sliceRow struct {
 	Bar       interval
 }
 
-// Selectable is false for the answers with no app or no model, which take a parameter of their own.
-func (s sliceRow) Selectable() bool { return s.Parameter != "" || s.Dimension == "tenant" }
+// Named is false for the answers with no app or no model, which take a parameter of their own.
+func (s sliceRow) Named() bool { return s.Parameter != "" || s.Dimension == "tenant" }
 
 // selector is the change to the filters that selects the slice.
 func (s sliceRow) selector() []string {
-	if s.Selectable() {
+	if s.Named() {
 		return []string{s.Dimension, s.Parameter}
 	}
 	return []string{opposites[s.Dimension], "true"}
