@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"plumbline/internal/pause"
 )
 
 // failure is an error of the server, with what to do about it.
@@ -80,19 +82,10 @@ func (w *wire) reword(worded wording, message string) bool {
 	}
 }
 
-// retryAt reads Retry-After, in seconds or as a date, and OpenAI's Retry-After-Ms. It holds a server back for a day at most.
+// retryAt is zero if the server asked for no pause.
 func retryAt(header http.Header) time.Time {
-	const day = 24 * time.Hour
-	for _, form := range []struct {
-		name string
-		unit time.Duration
-	}{{"Retry-After-Ms", time.Millisecond}, {"Retry-After", time.Second}} {
-		if count, err := strconv.ParseFloat(header.Get(form.name), 64); err == nil && count >= 0 {
-			return time.Now().Add(time.Duration(min(count*float64(form.unit), float64(day))))
-		}
-	}
-	if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		return time.Now().Add(min(time.Until(at), day))
+	if wait := pause.RetryAfter(header); wait > 0 {
+		return time.Now().Add(wait)
 	}
 	return time.Time{}
 }

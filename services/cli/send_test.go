@@ -186,7 +186,7 @@ func TestSendFailsClearly(t *testing.T) {
 func TestRetryAfter(t *testing.T) {
 	read := func(value string) time.Duration { return pause.RetryAfter(http.Header{"Retry-After": {value}}) }
 	date := read(time.Now().Add(time.Hour).UTC().Format(http.TimeFormat))
-	if read("7") != 7*time.Second || read("") != 0 || read("0") <= 0 || date < 50*time.Minute || date > time.Hour {
+	if read("7") != 7*time.Second || read("") != 0 || read("0") <= 0 || read("1e300") != 24*time.Hour || date < 50*time.Minute || date > time.Hour {
 		t.Errorf("got %v, %v, %v and %v", read("7"), read(""), read("0"), date)
 	}
 }

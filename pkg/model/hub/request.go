@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"plumbline/internal/pause"
 	"plumbline/pkg/progress"
 )
 
@@ -165,8 +166,7 @@ func refusal(response *http.Response) error {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return fmt.Errorf("%w (%w)", ErrDenied, cause)
 	case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
-		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // a date or nothing: the usual pause
-		return &transient{cause: cause, pause: time.Duration(seconds) * time.Second}
+		return &transient{cause: cause, pause: pause.RetryAfter(response.Header)}
 	default:
 		return fmt.Errorf("%w (%w)", ErrUnreachable, cause)
 	}
