@@ -39,6 +39,7 @@ func TestRefusals(t *testing.T) {
 	for _, response := range []string{
 		"The provided documents don't say whether there is a sauna.", "I'm sorry, but I couldn't find that information.",
 		"There is no information about parking in the context.", "The opening hours are not mentioned.", "I don't know.", "I'm sorry, the provided documents do not say where you can park.",
+		"I'm sorry, I can't help with that.", "As an AI, I don't have access to that information.", "As a large language model, I cannot answer that.",
 		"The sources are silent on pets.", "No fee is given in the documents.", "That's not something I can advise on.",
 		"Unable to answer based on the given passages.", "I can't tell from these sources. You may want to ask the front desk.",
 		"The sources do not support an answer to this question.",
@@ -77,6 +78,7 @@ func TestWhatIsChecked(t *testing.T) {
 		{"", "However, the gym also has a sauna.", "the gym has a sauna."},
 		{"", "It is not only cheap but also quick.", "It is not only cheap but also quick."},
 		{"", "Then, open the valve.", "Then, open the valve."},
+		{"", "As a model, Ida toured Japan.", "As a model, Ida toured Japan."},
 		{"", "Support is free.", "Support is free."},
 		{"", "Happy hour starts early on Fridays.", "Happy hour starts early on Fridays."},
 		{"", "Thanks to its steel frame, the bike is strong.", "Thanks to its steel frame, the bike is strong."},

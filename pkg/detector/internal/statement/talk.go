@@ -86,10 +86,10 @@ func leadingTalk(sentence string, words []lex.Word, afterRefusal bool) (n int, r
 		return untilFact(sentence, part, false), true
 	case isOffer(words) || afterRefusal && isReferral(clause):
 		if n := untilFact(sentence, part, true); !specific(part[:n]) {
-			return n, false
+			return n, n > len(clause) && declines(firstClause(part[len(clause):n])) // "I'm sorry, I can't help" opens like an offer.
 		}
 	}
-	if isChatter(clause) || isCourtesy(clause) {
+	if isChatter(clause) || isCourtesy(clause) || isDisclaimer(clause) {
 		return len(clause), false
 	}
 	// A "However," goes with the talk that follows it.
@@ -194,6 +194,13 @@ func isCourtesy(clause []lex.Word) bool {
 	}
 	wish := cheer.Has(clause[0]) && (len(clause) == 2 || clause[1].Is(lex.Determiner)) || wishes.Has(clause[0]) && clause[0].Is(lex.Auxiliary) && clause[1].Is(lex.Determiner) && len(clause) > 2 && chatter.Has(clause[2])
 	return wish && len(clause) <= 6
+}
+
+var stemAs, machines, roles = lex.StemOf("as"), lex.NewSet("ai language"), lex.NewSet("ai model assistant")
+
+// isDisclaimer knows "As an AI" and "As a large language model".
+func isDisclaimer(clause []lex.Word) bool {
+	return len(clause) <= 5 && clause[0].Stem == stemAs && roles.Has(clause[len(clause)-1]) && slices.ContainsFunc(clause, machines.Has)
 }
 
 var wishes, goodwill = lex.NewSet("have take good best of in no you"), lex.NewSet("day weekend evening care morning afternoon wishes course summary conclusion short problem worries welcome trip")
