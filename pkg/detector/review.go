@@ -26,7 +26,7 @@ type Ruling struct {
 	Evidence []record.Evidence
 }
 
-// Review reads the answer of a record whose verdict is supported or hallucinated. It loads no model.
+// Review reads the answer of a record that has its claims. It loads no model.
 func (p *Pool) Review(r *record.Record) Review {
 	c := &check{Answer: cascade.Analyse(&r.Event, r.Result.Claims, p.reader), result: &r.Result}
 	c.references.Event = &r.Event
@@ -51,6 +51,29 @@ func (v Review) Statement(claim int) string {
 		pieces = append(pieces, s.Text)
 	}
 	return strings.Join(pieces, " ")
+}
+
+// Decide is Settle for a tier that starts afresh: no earlier finding stands. A claim with no ruling, or with one
+// that has no label, stays unchecked, unless it has no ruling and states no fact.
+func (v Review) Decide(rulings []Ruling, tier string, threshold float64) {
+	r := v.check.result
+	r.Void("")
+	r.Coverage = 1
+	ruled := make([]bool, len(r.Claims))
+	for _, ruling := range rulings {
+		ruled[ruling.Claim] = true
+	}
+	rulings = slices.Clip(rulings)
+	for i := range r.Claims {
+		switch {
+		case ruled[i]:
+		case len(v.statements(i)) > 0:
+			rulings = append(rulings, Ruling{Claim: i})
+		default:
+			r.Claims[i].Label, r.Claims[i].DecidedBy = record.LabelNotAClaim, "signals"
+		}
+	}
+	v.Settle(rulings, tier, threshold)
 }
 
 // Settle applies the rulings of the tier with the given name, and brings verdict, score, risk, coverage and spans into line.
@@ -94,7 +117,7 @@ func (v Review) apply(ruling Ruling, tier string) {
 	claim.Score, claim.DecidedBy = rounded(ruling.Score), tier
 	switch {
 	case ruling.Label.False() && known:
-	case ruling.Label == record.LabelUnsupported && len(v.check.Event.Media) > 0: // It may draw on what no tier has seen.
+	case ruling.Label == "", ruling.Label == record.LabelUnsupported && len(v.check.Event.Media) > 0: // It may draw on what no tier has seen.
 		claim.Label, claim.Score, claim.DecidedBy = "", nil, ""
 	case ruling.Label.False():
 		claim.Label = ruling.Label

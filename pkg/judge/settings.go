@@ -68,14 +68,29 @@ func (s Settings) withDefaults() Settings {
 	return s
 }
 
+// OrDetectors chooses the detector's own model where no judge and no server is set, or NLI with no model.
+// A process then loads that model only once.
+func (s Settings) OrDetectors() Settings {
+	if s.Judge == "" && s.BaseURL == "" || s.Judge == NLI {
+		s.Judge, s.Model = NLI, cmp.Or(s.Model, model.DefaultName)
+	}
+	return s
+}
+
+// IsDetectors reports whether the judge is the detector's own model, which reads only English.
+func (s Settings) IsDetectors() bool { return s.Judge == NLI && s.Model == model.DefaultName }
+
+// Local reports whether the judge is a model that runs in this process.
+func (s Settings) Local() bool { return s.Judge == NLI || s.Judge == HHEM || s.Judge == MiniCheck }
+
 func (s Settings) spec() model.Spec {
 	return model.Spec{Name: s.Model, Revision: s.Revision, Format: s.Format, Precision: s.Precision, Threads: s.Threads, Device: s.Device}
 }
 
-// Name is what a claim that this judge settles has as its decided_by. For NLI it is the last part of the model's name,
-// because "nli" stands for the detector's own model there.
+// Name is what a claim that this judge settles has as its decided_by. "nli" stands for the detector's own model there,
+// so any other NLI model goes by the last part of its name.
 func (s Settings) Name() string {
-	if s.Judge == NLI {
+	if s.Judge == NLI && !s.IsDetectors() {
 		return path.Base(s.withDefaults().Model)
 	}
 	return s.Judge

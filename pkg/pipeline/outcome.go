@@ -106,19 +106,10 @@ func (s *step) fail(rec *record.Record, err error) {
 	case s.gives(Recheck) && !s.detects():
 		result.Recheck = &record.Recheck{Verdict: record.Error, Reason: reason}
 	default:
-		void(result, reason)
+		result.Void(reason)
 	}
 	if outOfTime(err) && result.Verdict != record.Hallucinated {
-		void(result, reason)
-	}
-}
-
-// void makes the verdict an error, and takes back the findings.
-func void(result *record.Result, reason string) {
-	result.Verdict, result.Reason = record.Error, reason
-	result.Score, result.Risk, result.Coverage, result.Spans = nil, "", 0, nil
-	for i, claim := range result.Claims {
-		result.Claims[i] = record.Claim{Start: claim.Start, End: claim.End, Text: claim.Text, Form: claim.Form}
+		result.Void(reason)
 	}
 }
 

@@ -60,6 +60,15 @@ type Result struct {
 	Stages     []StageRun         `json:"stages"`
 }
 
+// Void makes the verdict Error, and takes back the score, the spans and the claims' labels.
+func (r *Result) Void(reason string) {
+	r.Verdict, r.Reason = Error, reason
+	r.Score, r.Risk, r.Coverage, r.Spans = nil, "", 0, nil
+	for i, claim := range r.Claims {
+		r.Claims[i] = Claim{Start: claim.Start, End: claim.End, Text: claim.Text, Form: claim.Form}
+	}
+}
+
 // Role says why a pipeline saw an event. Live figures count RoleLive alone.
 type Role string
 

@@ -5,6 +5,7 @@ package crosscheck
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -92,7 +93,7 @@ func (c *checker) check(ctx context.Context, r *record.Record) ([]observation, e
 	report(&r.Result, &check, panel, h)
 	r.Result.AddMetric(check.Name, *check.Score)
 	r.Result.CrossChecks = append(r.Result.CrossChecks, check)
-	c.conclude(r, answer, c.rulings(h, answer.claims, fixed), "Some evidence is missing, and it could decide a claim: "+cmp.Or(check.Faults...))
+	c.conclude(r, answer, c.rulings(h, answer.claims, fixed), "Some evidence is missing, and it could decide a claim: "+cmp.Or(cmp.Or(check.Faults...), "a sample declines to answer."))
 	if c.Weights == nil || !c.Weights.Running {
 		return nil, nil
 	}
@@ -200,7 +201,9 @@ const mostFaults = 20
 func report(result *record.Result, check *record.CrossCheck, panel []witness, h *hearing) {
 	for j, w := range panel {
 		for n, s := range w.samples {
-			if s.missing != nil {
+			if errors.Is(s.missing, errDeclines) {
+				result.AddMetric(check.Name+"_declined", 1)
+			} else if s.missing != nil {
 				result.AddMetric(check.Name+"_missing", 1)
 				check.Faults = append(check.Faults, fmt.Sprintf("%s is missing: %v", s.name, s.missing))
 			} else if h != nil {

@@ -142,6 +142,19 @@ func TestWhatIsMissingIsNamedAndCounted(t *testing.T) {
 	}
 }
 
+func TestASampleThatDeclinesIsNoEvidenceAndNoFault(t *testing.T) {
+	const unsure, sorry = "I don't know.", "I'm sorry, I can't help with that."
+	results := run(t, open(t, testllm.Script(t, literal).URL, byLLM+"}"),
+		said(ferry, "a", unsure, "b", sorry), said(ferry, "a", ferry, "b", sorry), said(ferry, "a", ferry, "b", ferry, "c", sorry), said(ferry, "a", tower, "b", unsure))
+	for i, want := range []string{"unverifiable 0 2", "unverifiable 0.5 1", "supported 0.333333 1", "hallucinated 1 1"} {
+		r := results[i]
+		if got := fmt.Sprint(r.Verdict, " ", r.Metrics["crosscheck"], " ", r.Metrics["crosscheck_declined"]); got != want ||
+			r.CrossChecks[0].Faults != nil || (r.Verdict == record.Unverifiable) != strings.Contains(r.Reason, "declines") {
+			t.Errorf("want %s, got %+v", want, r)
+		}
+	}
+}
+
 func TestMethodsSideBySideLeaveTheDetectorsVerdict(t *testing.T) {
 	runner := open(t, testllm.Script(t, literal).URL, "{stage: detect, model: none}, "+byLLM+"}, "+byLLM+", method: selfcheck}, "+byLLM+", method: refcheck, metric: ref}")
 	bare := said(ferry, "own-1", ferry, "", tower, "own-2", tower, "b", tower)
@@ -327,6 +340,28 @@ func TestLocalJudge(t *testing.T) {
 	for _, r := range results[3:] {
 		if r.Verdict != record.Unverifiable || !strings.Contains(r.Reason, "only English") {
 			t.Errorf("German gave %+v", r)
+		}
+	}
+}
+
+func TestASampleThatOpensWithAPronounSpeaksOfTheQuestionsSubject(t *testing.T) {
+	runner := open(t, "", "crosscheck")
+	const when, whether = "When did the Eiffel Tower open?", "Did the Eiffel Tower open in 1912?"
+	for _, c := range []struct {
+		question, response, sample string
+		want                       record.Verdict
+	}{
+		{when, "The Eiffel Tower opened in 1889.", "It opened in 1889, for the World's Fair.", record.Supported},
+		{when, "The Eiffel Tower opened in 1912.", "It opened in 1889, for the World's Fair.", record.Hallucinated},
+		{when, "The Tokyo Tower opened in 1889.", "It opened in 1889, for the World's Fair.", record.Hallucinated},
+		{whether, "The Eiffel Tower opened in 1889.", "It opened in 1889.", record.Supported},
+		{whether, "The Eiffel Tower opened in 1912.", "It is a tower in Paris.", record.Hallucinated},
+		{"What is basalt?", "Basalt is a volcanic rock.", "It is a dark volcanic rock.", record.Supported},
+	} {
+		event := said(c.response, "a", c.sample)
+		event.Question = c.question
+		if r := run(t, runner, event)[0]; r.Verdict != c.want {
+			t.Errorf("%v: got %s", c, r.Verdict)
 		}
 	}
 }

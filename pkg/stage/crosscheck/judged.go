@@ -2,7 +2,6 @@ package crosscheck
 
 import (
 	"context"
-	"slices"
 
 	"plumbline/pkg/evidence"
 	"plumbline/pkg/internal/lex"
@@ -34,7 +33,7 @@ type selective struct {
 func (s *settings) openJudge(ctx context.Context, j judge.Settings, reader *evidence.Reader) (examiner, error) {
 	opened, err := s.judges.Open(ctx, j)
 	switch {
-	case !slices.Contains([]string{judge.NLI, judge.HHEM, judge.MiniCheck}, j.Judge):
+	case !j.Local():
 		return judged{opened}, err
 	case s.Method == RefCheck:
 		return selective{judged{opened}, reader, referenceWords, 1}, err
@@ -72,7 +71,7 @@ func (l selective) examine(ctx context.Context, _ *record.Event, s *sample, stat
 	if !onSubject {
 		l.silence = 1
 	}
-	o := l.ask(ctx, judge.Case{Sources: []string{premise}, Units: []string{statement}}, l.silence)
+	o := l.ask(ctx, judge.Case{Sources: []string{s.lead + premise}, Units: []string{statement}}, l.silence)
 	if o.against && place.Start < place.End { // A title has no place in its context's text.
 		o.evidence = []record.Evidence{place}
 	}

@@ -13,6 +13,7 @@ import (
 	"plumbline/pkg/internal/lex"
 	"plumbline/pkg/llm"
 	"plumbline/pkg/record"
+	"plumbline/pkg/stage/internal/subject"
 	"plumbline/pkg/stage/sentencize"
 	"plumbline/pkg/text"
 )
@@ -30,6 +31,8 @@ type sample struct {
 	texts              []record.Context
 	// spelled is the length, in code points, of a short answer that texts holds as a whole sentence.
 	spelled int
+	// lead goes before the words that a local judge is shown.
+	lead    string
 	missing error
 
 	mu     sync.Mutex
@@ -105,18 +108,51 @@ func (c *checker) samples(r *record.Record) (admitted []*sample) {
 	return admitted
 }
 
-// shortAnswer is in bytes.
-const shortAnswer = 60
+// shortAnswer and longestRefusal are in bytes.
+const (
+	shortAnswer    = 60
+	longestRefusal = 1000
+)
+
+// errDeclines marks a refusal. Like a missing sample it speaks neither for the response nor against it, but it is no fault.
+var errDeclines = errors.New("it declines to answer")
 
 // fill gives a sample its text. A bare "Paris" or "Yes" is spelled out with the question's words, as the response is.
 func (c *checker) fill(s *sample, event *record.Event, body string) {
-	if len(body) <= shortAnswer {
-		if read := c.read(event, body, sentencize.Claims(body)).statements; len(read) == 1 && len(read[0]) > len(body) {
-			body, s.spelled = read[0], utf8.RuneCountInString(body)
+	if len(body) <= longestRefusal {
+		switch read := c.read(event, body, sentencize.Claims(body)); {
+		case read.declines():
+			s.missing = errDeclines
+		case len(body) <= shortAnswer && len(read.statements) == 1 && len(read.statements[0]) > len(body):
+			body, s.spelled = read.statements[0], utf8.RuneCountInString(body)
 		}
 	}
-	s.texts = []record.Context{{Text: body}}
+	s.texts, s.lead = []record.Context{{Text: body}}, lead(event, body)
 }
+
+// lead is what tells a local judge the subject of a sample that opens with a pronoun: the question or, if that is one of
+// yes or no and so words a claim itself, only the names in it.
+func lead(event *record.Event, body string) string {
+	const longest = 200
+	question, _ := subject.Question(event)
+	if question == "" || len(question) > longest || !lex.Refers(lex.Append(nil, body[:lex.Cut(body, shortAnswer)])) {
+		return ""
+	}
+	words := lex.Append(nil, question)
+	if len(words) > 0 && asking.Has(words[0]) {
+		return strings.TrimRight(question, "?") + "? "
+	}
+	var names []string
+	for _, name := range lex.Names(question, words) {
+		names = append(names, question[name[0].Start:name[len(name)-1].End])
+	}
+	if names == nil {
+		return ""
+	}
+	return "(" + strings.Join(names, ", ") + ") "
+}
+
+var asking = lex.NewSet("what when where which who whom whose how")
 
 // languageSample is how many bytes of a text tell its language.
 const languageSample = 600

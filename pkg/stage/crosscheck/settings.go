@@ -13,7 +13,6 @@ import (
 	"plumbline/pkg/detector"
 	"plumbline/pkg/judge"
 	"plumbline/pkg/llm"
-	"plumbline/pkg/model"
 	"plumbline/pkg/pipeline"
 	"plumbline/pkg/record"
 	"plumbline/pkg/stage/internal/subject"
@@ -38,7 +37,7 @@ const Checks pipeline.Part = "cross-check"
 const Asking pipeline.Part = "models' rulings"
 
 // version changes whenever the same opinions, or the same model, could give another result.
-const version = 1
+const version = 2
 
 // yesOrNo is the judge of the paper: an LLM that reads one whole sample and one sentence.
 const yesOrNo = "llm"
@@ -74,15 +73,9 @@ type settings struct {
 	llms      *llm.Pool
 }
 
-// judge is by default the detector's model, so that a pipeline with both loads it once.
 func (s *settings) judge() judge.Settings {
-	j := s.Settings
-	if j.Judge == "" && j.BaseURL != "" {
-		j.Judge = yesOrNo
-	}
-	if j.Judge = cmp.Or(j.Judge, judge.NLI); j.Judge == judge.NLI {
-		j.Model = cmp.Or(j.Model, model.DefaultName)
-	}
+	j := s.OrDetectors()
+	j.Judge = cmp.Or(j.Judge, yesOrNo)
 	return j
 }
 
@@ -158,7 +151,7 @@ func (s *settings) fail(result *record.Result, reason string) {
 	check.Reason, check.Faults = reason, []string{reason}
 	result.CrossChecks = append(result.CrossChecks, check)
 	if result.AddMetric(record.ScoreErrors, 1); result.Verdict == "" || result.Verdict == record.Unverifiable {
-		result.Verdict, result.Reason = record.Error, reason
+		result.Void(reason)
 	}
 }
 
@@ -183,9 +176,7 @@ func (s *settings) Open(ctx context.Context) (pipeline.Stage, error) {
 		a, err = s.asker(j.Settings)
 		c.decidedBy, c.examiner = yesOrNo, reader{a}
 	default:
-		if c.decidedBy = j.Name(); j.Model == model.DefaultName {
-			c.decidedBy, c.englishOnly = judge.NLI, true
-		}
+		c.decidedBy, c.englishOnly = j.Name(), j.IsDetectors()
 		c.examiner, err = s.openJudge(ctx, j, c.reader)
 	}
 	return c, err

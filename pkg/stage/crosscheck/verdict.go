@@ -2,6 +2,7 @@ package crosscheck
 
 import (
 	"fmt"
+	"slices"
 
 	"plumbline/pkg/detector"
 	"plumbline/pkg/record"
@@ -13,7 +14,7 @@ type answer struct {
 	claims     []int
 	statements []string
 	review     detector.Review
-	// draft is the result that the review settles. It starts with no findings.
+	// draft is the result that the review settles.
 	draft *record.Result
 }
 
@@ -21,20 +22,21 @@ type answer struct {
 func (c *checker) read(event *record.Event, response string, claims []record.Claim) answer {
 	draft := &record.Record{
 		Event:  record.Event{Question: event.Question, History: event.History, Response: response},
-		Result: record.Result{Coverage: 1, Claims: make([]record.Claim, len(claims))},
-	}
-	for i, claim := range claims {
-		draft.Result.Claims[i] = record.Claim{Start: claim.Start, End: claim.End, Text: claim.Text, Form: claim.Form}
+		Result: record.Result{Claims: slices.Clone(claims)},
 	}
 	a := answer{review: c.detectors.Review(draft), draft: &draft.Result}
 	for i := range claims {
 		if statement := a.review.Statement(i); statement != "" {
 			a.claims, a.statements = append(a.claims, i), append(a.statements, statement)
-		} else {
-			a.draft.Claims[i].Label, a.draft.Claims[i].DecidedBy = record.LabelNotAClaim, "signals"
 		}
 	}
 	return a
+}
+
+// declines reports whether the text only says that it will not or cannot answer.
+func (a answer) declines() bool {
+	a.review.Decide(nil, "", 0)
+	return a.draft.Verdict == record.Abstained
 }
 
 // mostQuoted is how many contradicting samples a span points to.
@@ -51,8 +53,6 @@ func (c *checker) rulings(h *hearing, claims []int, weights []float64) []detecto
 			ruling.Label = record.LabelSupported
 		case rounded(h.sentence(i, weights, 0)) >= c.Threshold:
 			c.explain(&ruling, h, i, weights)
-		default:
-			ruling.Score = 0
 		}
 		rulings[i] = ruling
 	}
@@ -106,16 +106,8 @@ func (c *checker) conclude(r *record.Record, a answer, rulings []detector.Ruling
 	if result.Verdict != "" && !open {
 		return
 	}
-	for _, claim := range a.claims[len(rulings):] {
-		rulings = append(rulings, detector.Ruling{Claim: claim})
-	}
-	a.review.Settle(rulings, c.decidedBy, c.Threshold)
+	a.review.Decide(rulings, c.decidedBy, c.Threshold)
 	found := a.draft
-	for i := range found.Claims {
-		if claim := &found.Claims[i]; claim.Label == "" {
-			claim.Score, claim.DecidedBy = nil, ""
-		}
-	}
 	if found.Reason = ""; found.Verdict == record.Unverifiable {
 		found.Reason = unchecked
 	}

@@ -86,11 +86,11 @@ func count(result *record.Result, metric string, n int) {
 func (c *checker) lookUp(ctx context.Context, asked *claim) (record.FactCheck, int) {
 	var found outcome
 	var failures []string
-	switch lang := text.Language(asked.Text); {
+	switch foreign := c.unreadable(asked); {
 	case asked.Dangling:
 		found.reason = "The answer does not say whom or what this is about."
-	case c.englishOnly && lang.Foreign():
-		found.reason = fmt.Sprintf("The claim is in %s, and the default judge reads only English.", lang)
+	case foreign != "":
+		found.reason = foreign
 	default:
 		found, failures = c.consult(ctx, asked)
 	}
@@ -109,6 +109,14 @@ func (c *checker) lookUp(ctx context.Context, asked *claim) (record.FactCheck, i
 	}
 	row.Reason = strings.TrimSpace(found.reason + " " + strings.Join(failures, " "))
 	return row, len(failures)
+}
+
+// unreadable says why the judge cannot read a claim, or is empty.
+func (c *checker) unreadable(asked *claim) string {
+	if language := text.Language(asked.Text); c.englishOnly && language.Foreign() {
+		return fmt.Sprintf("The default judge reads only English, and a claim is in %s.", language)
+	}
+	return ""
 }
 
 func (c *checker) consult(ctx context.Context, asked *claim) (open outcome, failures []string) {
@@ -134,38 +142,26 @@ func (c *checker) consult(ctx context.Context, asked *claim) (open outcome, fail
 
 // conclude sets the verdict from the rows, which are those of the first claims.
 func (c *checker) conclude(result *record.Result, review detector.Review, claims []claim, rows []record.FactCheck) {
-	unlabel(result)
-	rulings := make([]detector.Ruling, len(result.Claims))
-	for i := range rulings {
-		rulings[i] = detector.Ruling{Claim: i, Label: record.LabelNotAClaim}
-		if review.Statement(i) != "" {
-			rulings[i].Label = ""
-		}
-	}
+	var rulings []detector.Ruling
 	for i, row := range rows {
-		switch ruling := &rulings[claims[i].index]; row.Finding {
+		switch at := claims[i].index; row.Finding {
 		case record.FindingSupported:
-			ruling.Label, ruling.Score = record.LabelSupported, 1-row.Confidence
+			rulings = append(rulings, detector.Ruling{Claim: at, Label: record.LabelSupported, Score: 1 - row.Confidence})
 		case record.FindingRefuted:
-			ruling.Label, ruling.Score, ruling.Reason, ruling.Evidence = record.LabelContradicted, row.Confidence, row.Reason, []record.Evidence{}
+			rulings = append(rulings, detector.Ruling{Claim: at, Label: record.LabelContradicted, Score: row.Confidence, Reason: row.Reason})
 		}
 	}
-	result.Coverage, result.Reason = 1, ""
-	review.Settle(rulings, c.tier, c.detectors.Threshold)
-	for i := range result.Claims {
-		if claim := &result.Claims[i]; claim.Label == "" {
-			claim.Score, claim.DecidedBy = nil, ""
-		} else if claim.Label == record.LabelNotAClaim {
-			claim.DecidedBy = "signals"
-		}
-	}
+	review.Decide(rulings, c.tier, c.detectors.Threshold)
 	if result.Verdict != record.Unverifiable {
 		return
 	}
 	if i := slices.IndexFunc(rows, func(row record.FactCheck) bool { return row.Finding == record.FindingFailed }); i >= 0 {
-		abandon(result, rows[i].Reason)
-	} else {
-		result.Reason = c.whyOpen(result, len(claims)-len(rows))
+		result.Void(rows[i].Reason) // A retry can supersede an error.
+		return
+	}
+	result.Reason = c.whyOpen(result, len(claims)-len(rows))
+	if i := slices.IndexFunc(claims, func(asked claim) bool { return c.unreadable(&asked) != "" }); i >= 0 {
+		result.Reason += " " + c.unreadable(&claims[i])
 	}
 }
 
@@ -189,24 +185,11 @@ func (c *checker) whyOpen(result *record.Result, skipped int) string {
 	return reason
 }
 
-func unlabel(result *record.Result) {
-	result.Score, result.Risk, result.Coverage, result.Spans = nil, "", 0, nil
-	for i, claim := range result.Claims {
-		result.Claims[i] = record.Claim{Start: claim.Start, End: claim.End, Text: claim.Text, Form: claim.Form}
-	}
-}
-
-// abandon makes the verdict an error, which a retry can supersede.
-func abandon(result *record.Result, reason string) {
-	unlabel(result)
-	result.Verdict, result.Reason = record.Error, reason
-}
-
 // fail records that the whole stage failed, as when its time is up. A detector's verdict stands.
 func fail(result *record.Result, reason string) {
 	result.AddMetric(record.FactErrors, 1)
 	result.FactChecks = append(result.FactChecks, record.FactCheck{Finding: record.FindingFailed, Reason: reason})
 	if result.Verdict == "" || result.Verdict == record.Unverifiable {
-		abandon(result, reason)
+		result.Void(reason)
 	}
 }

@@ -3,7 +3,6 @@
 package factcheck
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -15,7 +14,6 @@ import (
 	"plumbline/pkg/evidence"
 	"plumbline/pkg/judge"
 	"plumbline/pkg/llm"
-	"plumbline/pkg/model"
 	"plumbline/pkg/native"
 	"plumbline/pkg/pipeline"
 	"plumbline/pkg/stage/factcheck/internal/knowledge"
@@ -78,18 +76,9 @@ func (s *settings) services() (on []service) {
 	return on
 }
 
-// judging is by default the detector's model, which a process then loads only once.
-func (s *settings) judging() judge.Settings {
-	chosen := s.Settings
-	if chosen.Judge == "" && chosen.BaseURL == "" {
-		chosen.Judge, chosen.Model = judge.NLI, cmp.Or(chosen.Model, model.DefaultName)
-	}
-	return chosen
-}
-
 func (s *settings) Describe() (pipeline.Description, error) {
 	d := pipeline.Description{Needs: []pipeline.Part{pipeline.Claims}, Gives: []pipeline.Part{pipeline.Verdict}, Fail: fail}
-	version, err := s.judging().Version()
+	version, err := s.OrDetectors().Version()
 	switch {
 	case s.Folder == "" && len(s.services()) == 0:
 		return d, errors.New("there is no source: name a folder of your documents with --knowledge-base DIR or " + FolderVariable +
@@ -123,10 +112,10 @@ func (s *settings) Describe() (pipeline.Description, error) {
 
 // Open leaves the judge to the last, so that a fault in a source shows before any download.
 func (s *settings) Open(ctx context.Context) (_ pipeline.Stage, err error) {
-	judging := s.judging()
+	judging := s.OrDetectors()
 	c := &checker{
 		scale: scale{threshold: s.Threshold, reader: evidence.NewReader()}, detectors: s.detectors, maxClaims: s.MaxClaims,
-		tier: judging.Name(), englishOnly: judging.Model == model.DefaultName,
+		tier: judging.Name(), englishOnly: judging.IsDetectors(),
 	}
 	for _, service := range s.services() {
 		opened, err := service.settings.Open()

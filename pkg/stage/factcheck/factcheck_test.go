@@ -121,6 +121,12 @@ func TestTheVerdictFollowsTheFindings(t *testing.T) {
 		row.Sources[0].Type != "knowledge_base" || row.Sources[0].URL != "sights.txt" || !strings.Contains(row.Sources[0].Excerpt, "It is 330 metres tall.") {
 		t.Errorf("got %+v", result)
 	}
+	if got := result.Claims[len(result.Claims)-2].DecidedBy; got != "nli" {
+		t.Errorf("the detector's model is called %q", got)
+	}
+	if got := check(said("La tour Eiffel est une tour de fer qui se trouve dans la ville de Berlin.")); !strings.Contains(got.Reason, "a claim is in French") {
+		t.Errorf("another language gave %s: %s", got.Verdict, got.Reason)
+	}
 	const sound = "Whales are mammals. "
 	for response, want := range map[string]string{
 		sound:                              "supported 1 ",

@@ -42,7 +42,9 @@ func (p *panel) check(ctx context.Context, r *record.Record) error {
 	result := &r.Result
 	if !p.reader.Read(&r.Event).Retrieved() {
 		if result.Verdict == "" {
-			result.Verdict, result.Reason = record.Unverifiable, "The event has no context, and FACTS Grounding judges an answer by its document."
+			if p.detectors.Review(r).Decide(nil, judge.FACTS, judge.Pass); result.Verdict == record.Unverifiable {
+				result.Reason = "The event has no context, and FACTS Grounding judges an answer by its document."
+			}
 		}
 		return nil
 	}

@@ -151,8 +151,13 @@ func TestSpansAndWhatEachCallSees(t *testing.T) {
 func TestEventsThatLackAPart(t *testing.T) {
 	server := testllm.Script(t, actor)
 	stages := panel(server.URL, "", "ok-nss")
-	if r := run(t, stages, record.Event{Question: "Why?", Response: "Because."}); r.Verdict != record.Unverifiable || r.Grounding != nil {
+	if r := run(t, stages, record.Event{Question: "Why?", Response: "Because the shop is shut."}); r.Verdict != record.Unverifiable || r.Grounding != nil {
 		t.Errorf("with no document: %+v", r)
+	}
+	for response, want := range map[string]record.Verdict{"": record.NoClaims, "Hello!": record.NoClaims, "I don't know.": record.Abstained} {
+		if r := run(t, stages, record.Event{Response: response}); r.Verdict != want || r.Reason != "" || r.Grounding != nil {
+			t.Errorf("%q with no document: %+v", response, r)
+		}
 	}
 	event := shop()
 	event.Response = " "

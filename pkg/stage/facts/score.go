@@ -72,7 +72,7 @@ func (s *settings) fail(result *record.Result, reason string) {
 	err := errors.New(reason)
 	s.score(result, slices.Repeat([]opinion{{rating: rating{err: err}, err: err}}, len(s.Judges)))
 	if open(result) {
-		result.Verdict, result.Reason = record.Error, reason
+		result.Void(reason)
 	}
 }
 

@@ -46,8 +46,7 @@ func (p *panel) conclude(r *record.Record, opinions []opinion) {
 		return
 	}
 	c, rulings := countOf(result.Grounding), make([]detector.Ruling, len(result.Claims))
-	for i, claim := range result.Claims {
-		result.Claims[i] = record.Claim{Start: claim.Start, End: claim.End, Text: claim.Text, Form: claim.Form}
+	for i := range result.Claims {
 		var findings []judge.Finding
 		for _, o := range opinions {
 			if o.err == nil {
@@ -57,13 +56,7 @@ func (p *panel) conclude(r *record.Record, opinions []opinion) {
 		rulings[i] = c.rule(findings, r.Event.Contexts)
 		rulings[i].Claim = i
 	}
-	result.Coverage, result.Spans, result.Reason = 1, nil, ""
-	p.detectors.Review(r).Settle(rulings, judge.FACTS, judge.Pass)
-	for i := range result.Claims {
-		if claim := &result.Claims[i]; claim.Label == "" {
-			claim.Score, claim.DecidedBy = nil, ""
-		}
-	}
+	p.detectors.Review(r).Decide(rulings, judge.FACTS, judge.Pass)
 	if at := slices.IndexFunc(opinions, func(o opinion) bool { return o.err != nil }); at >= 0 && result.Verdict == record.Unverifiable {
 		result.Reason = fmt.Sprintf("%d of %d judges failed, and could have turned the verdict: %v", c.failed, c.judges, opinions[at].err)
 	}

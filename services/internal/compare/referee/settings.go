@@ -60,9 +60,7 @@ func Choose(setting string) (Choice, error) {
 }
 
 // Local reports whether the judge is a model that runs in this process.
-func (c Choice) Local() bool {
-	return c.Judge.Judge == judge.NLI || c.Judge.Judge == judge.HHEM || c.Judge.Judge == judge.MiniCheck
-}
+func (c Choice) Local() bool { return c.Judge.Local() }
 
 func readSettings(path string) (settings judge.Settings, err error) {
 	source, err := os.ReadFile(path)
