@@ -201,12 +201,13 @@ const mostFaults = 20
 func report(result *record.Result, check *record.CrossCheck, panel []witness, h *hearing) {
 	for j, w := range panel {
 		for n, s := range w.samples {
-			if errors.Is(s.missing, errDeclines) {
+			switch {
+			case errors.Is(s.missing, errDeclines):
 				result.AddMetric(check.Name+"_declined", 1)
-			} else if s.missing != nil {
+			case s.missing != nil:
 				result.AddMetric(check.Name+"_missing", 1)
 				check.Faults = append(check.Faults, fmt.Sprintf("%s is missing: %v", s.name, s.missing))
-			} else if h != nil {
+			case h != nil:
 				if i := slices.IndexFunc(h.opinions[j][n], func(o opinion) bool { return o.err != nil }); i >= 0 {
 					check.Faults = append(check.Faults, fmt.Sprintf("a judgement failed for %s: %v", s.name, h.opinions[j][n][i].err))
 				}

@@ -323,7 +323,8 @@ func TestLocalJudge(t *testing.T) {
 	short := said("Canberra", "a", "Canberra.", "b", "The capital of Australia is Canberra.", "c", "Sydney")
 	short.Question = "What is the capital of Australia?"
 	const german = "Die Fähre legt um zwölf Uhr ab, und sie ist nicht mit dem Auto zu erreichen, weil die Brücke gesperrt ist."
-	results := run(t, open(t, "", "crosscheck"), long, short, said(ferry, "a", filler, "b", "I don't know."), said(german, "a", german), said(ferry, "a", german))
+	results := run(t, open(t, "", "crosscheck"), long, short, said(ferry, "a", filler, "b", "I don't know."), said(german, "a", german), said(ferry, "a", german),
+		said(filler[:len(filler)/8]+german, "a", filler))
 	r := results[0]
 	if len(r.Spans) != 1 || r.Spans[0].Kind != record.LabelContradicted || r.Metrics["crosscheck"] != 0.5 || r.Claims[1].DecidedBy != "nli" {
 		t.Fatalf("got %+v", r)

@@ -172,8 +172,10 @@ func (c *checker) obstacle(event *record.Event, a answer, panel []witness) strin
 	if len(a.statements) == 0 {
 		return "The answer states no fact."
 	}
-	if err := c.unreadable(event.Response); err != nil {
-		return fmt.Sprintf("The answer cannot be checked: %v.", err)
+	for _, part := range append([]string{event.Response}, a.statements...) { // The start alone may be in English.
+		if err := c.unreadable(part); err != nil {
+			return fmt.Sprintf("The answer cannot be checked: %v.", err)
+		}
 	}
 	if c.Method == Implicit {
 		if err := llm.CheckMedia(event.Media); err != nil {
