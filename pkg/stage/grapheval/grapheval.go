@@ -14,7 +14,6 @@ import (
 	"plumbline/pkg/detector"
 	"plumbline/pkg/judge"
 	"plumbline/pkg/llm"
-	"plumbline/pkg/model"
 	"plumbline/pkg/pipeline"
 	"plumbline/pkg/record"
 )
@@ -63,15 +62,6 @@ func (s *settings) extractor() string {
 	return cmp.Or(s.Extractor, byRules)
 }
 
-// judging is by default the detector's model, which a process then loads only once.
-func (s *settings) judging() judge.Settings {
-	chosen := s.Settings
-	if chosen.Judge == "" && chosen.BaseURL == "" {
-		chosen.Judge, chosen.Model = judge.NLI, cmp.Or(chosen.Model, model.DefaultName)
-	}
-	return chosen
-}
-
 func (s *settings) Describe() (pipeline.Description, error) {
 	d := pipeline.Description{Needs: []pipeline.Part{pipeline.Claims}, Gives: []pipeline.Part{pipeline.Verdict, graphPart}}
 	extractor := s.extractor()
@@ -93,20 +83,17 @@ func (s *settings) Describe() (pipeline.Description, error) {
 		}
 		extractor = fmt.Sprintf("%s-%.4x-%s", byLLM, sha256.Sum256([]byte(extractPrompt)), version)
 	}
-	version, err := s.judging().Version()
+	version, err := s.OrDetectors().Version()
 	d.Version = fmt.Sprintf("%d-%v-%s/%s", method, s.Threshold, extractor, version)
 	return d, err
 }
 
 // Open leaves the judge to the last, so that a missing key shows before any download.
 func (s *settings) Open(ctx context.Context) (_ pipeline.Stage, err error) {
-	judging := s.judging()
-	c := &checker{detectors: s.detectors, tier: judging.Name(), englishOnly: judging.Model == model.DefaultName}
+	judging := s.OrDetectors()
+	c := &checker{detectors: s.detectors, tier: judging.Name(), englishOnly: judging.IsDetectors()}
 	if c.extract, err = s.openExtractor(); err != nil {
 		return nil, err
-	}
-	if c.englishOnly {
-		c.tier = judge.NLI
 	}
 	// At this threshold the signals mark the likeliest false words of whatever they are shown.
 	marking := detector.Defaults()
@@ -118,7 +105,7 @@ func (s *settings) Open(ctx context.Context) (_ pipeline.Stage, err error) {
 	if err != nil {
 		return nil, err
 	}
-	c.scale = newScale(opened, s.Threshold, judging.Judge == judge.NLI || judging.Judge == judge.HHEM || judging.Judge == judge.MiniCheck)
+	c.scale = newScale(opened, s.Threshold, judging.Local())
 	return pipeline.Each(llm.Metered(c.check)), nil
 }
 
@@ -143,7 +130,7 @@ const (
 )
 
 func countTriples(result *record.Result) {
-	delete(result.Metrics, metricTriples)
+	delete(result.Metrics, metricTriples) // An earlier stage of this kind may have set them.
 	delete(result.Metrics, metricFlagged)
 	flagged := 0.0
 	for _, t := range result.Triples {
