@@ -60,10 +60,10 @@ type Result struct {
 	Stages     []StageRun         `json:"stages"`
 }
 
-// Void makes the verdict Error, and takes back the score, the spans and the claims' labels.
+// Void makes the verdict Error, and takes back the score, the spans, the triples and the claims' labels.
 func (r *Result) Void(reason string) {
 	r.Verdict, r.Reason = Error, reason
-	r.Score, r.Risk, r.Coverage, r.Spans = nil, "", 0, nil
+	r.Score, r.Risk, r.Coverage, r.Spans, r.Triples = nil, "", 0, nil, nil
 	for i, claim := range r.Claims {
 		r.Claims[i] = Claim{Start: claim.Start, End: claim.End, Text: claim.Text, Form: claim.Form}
 	}
