@@ -80,7 +80,7 @@ func (s *system) serve(ctx context.Context) error {
 
 // startProducers sets up every service but the sink, and returns what runs them.
 func (s *system) startProducers(ctx context.Context) ([]task, error) {
-	producers := append(s.tasks, s.front.serveUntil)
+	producers := append([]task{s.front.serveUntil}, s.tasks...)
 	if s.runs.has(sinkService) {
 		producers = append(producers, s.runRollups)
 	}

@@ -77,10 +77,11 @@ func (s *system) feedDemo(ctx context.Context, workers *worker.Worker, feed *dem
 	if backlog, err := workers.Backlog(ctx); err != nil || backlog > 0 {
 		return err
 	}
-	messages := make([]bus.Message, 1, 3)
+	burst := 1
 	if feed.sent < demoRush {
-		messages = messages[:3]
+		burst = 3
 	}
+	messages := make([]bus.Message, burst)
 	var labels []store.Feedback
 	for i := range messages {
 		event, faulty := feed.events.Next()

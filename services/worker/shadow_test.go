@@ -36,7 +36,8 @@ func (r *rig) shadow(settings worker.ShadowSettings) (ended <-chan struct{}) {
 }
 
 // copy does a sink's part.
-func (r *rig) copy(shadow string, live *record.Record) {
+func (r *rig) copy(live *record.Record) {
+	const shadow = "three"
 	result, err := r.Topics().Result(live)
 	must(r.t, err)
 	skip, _ := bus.Delivery{Data: result.Data}.LiveResult()
@@ -54,7 +55,7 @@ func TestAShadowGoesOnFromTheLiveDetectionAndEndsEachCopy(t *testing.T) {
 	r.send("sound", "mend:fail", "judge:fail")
 	live := r.results(3)
 	for _, rec := range live {
-		r.copy("three", rec)
+		r.copy(rec)
 	}
 	broken, err := r.Topics().Copy(record.Skip{ID: "broken", Role: record.RoleShadow, Pipeline: "three", Reason: record.Shed}, bus.Delivery{Data: []byte("{")})
 	must(t, err)
@@ -119,7 +120,7 @@ func TestAShadowWaitsWhileLiveWorkDoesAndLeavesWhenRemoved(t *testing.T) {
 	watched := countingBus{r.Bus, make(chan struct{})}
 	calm := &backlog.Calm{Bus: watched, Limits: []backlog.Limit{{Topics: []string{r.Topics().Responses()}, Group: bus.GroupWorker, Lag: 4}}}
 	ended := r.shadow(worker.ShadowSettings{Pipeline: openPipeline(threeHops).Pipeline, Calm: calm})
-	r.copy("three", liveRecord("copy"))
+	r.copy(liveRecord("copy"))
 	for range 5 {
 		<-watched.asked
 	}

@@ -84,8 +84,8 @@ func TestACopyThatKillsAShadowIsThatShadowsDeadLetter(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, t.TempDir(), jetstream.Options{})
 	must(t, r.PutShadow(t.Context(), bus.Shadow{Name: "three", Seen: time.Now()}))
-	r.copy("three", liveRecord("mend:crash"))
-	r.copy("three", liveRecord("after"))
+	r.copy(liveRecord("mend:crash"))
+	r.copy(liveRecord("after"))
 	r.abandon(r.Topics().Copies("three"), bus.GroupShadow, 2)
 	r.shadow(worker.ShadowSettings{Pipeline: openPipeline(threeHops).Pipeline, Trial: trial})
 
