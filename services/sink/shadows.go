@@ -39,11 +39,13 @@ type feeder struct {
 	copies, shed *prometheus.CounterVec
 	lag          *prometheus.GaugeVec
 
-	// known is the last list that the broker gave. While the broker is slow to give one, copy does not ask.
+	// known is the last list that the broker gave. While the broker is slow to give one, pack does not ask.
 	known atomic.Pointer[[]bus.Shadow]
 	slow  atomic.Bool
 	// resting has the time until which a shadow gets no copies, and warned that of the last warning about it.
 	resting, warned sync.Map
+	// doomed has an *atomic.Int64 for each shadow: how many of its next copies are shed without being sent.
+	doomed sync.Map
 }
 
 func newFeeder(s *Sink, metrics promauto.Factory) *feeder {
@@ -62,24 +64,64 @@ func newFeeder(s *Sink, metrics promauto.Factory) *feeder {
 	}
 }
 
-// copy fails only if the store does.
-func (f *feeder) copy(ctx context.Context, results []bus.Delivery) error {
+// parcel is the copies of one batch of live results for one shadow.
+type parcel struct {
+	shadow string
+	copies []bus.Message
+	// doomed is how many more were in the shadow's sample, and are shed unsent.
+	doomed int
+}
+
+// pack returns the copies to send once the results are stored, and the skips of those that are not to be sent.
+func (f *feeder) pack(ctx context.Context, results []bus.Delivery) (parcels []parcel, doomed []record.Skip, err error) {
 	fed := f.fed(ctx)
-	if len(fed) == 0 {
-		return nil
+	for _, shadow := range fed {
+		parcels = append(parcels, parcel{shadow: shadow.Name})
 	}
-	var live []liveResult
-	for _, delivery := range results {
-		if skip, ok := delivery.LiveResult(); ok {
-			live = append(live, liveResult{delivery, skip, draw.Of("shadow", skip.Tenant, skip.ID)})
+	for i := 0; i < len(results) && len(fed) > 0; i++ {
+		skip, ok := results[i].LiveResult()
+		// There is one draw for all shadows, so a smaller sample lies within each larger one.
+		drawn := draw.Of("shadow", skip.Tenant, skip.ID)
+		for at, shadow := range fed {
+			if skip.Pipeline = shadow.Name; !ok || drawn >= shadow.Rate {
+				continue
+			}
+			message, err := f.bus.Topics().Copy(skip, results[i])
+			if err != nil {
+				return nil, nil, err
+			}
+			if p := &parcels[at]; f.takeDoomed(shadow.Name) {
+				p.doomed, doomed = p.doomed+1, append(doomed, shedCopy(message))
+			} else {
+				p.copies = append(p.copies, message)
+			}
 		}
 	}
-	errs := make([]error, len(fed))
-	var copying sync.WaitGroup
-	for i, shadow := range fed {
-		copying.Go(func() { errs[i] = f.copyTo(ctx, shadow, live) })
+	return parcels, doomed, nil
+}
+
+func shedCopy(message bus.Message) record.Skip {
+	skip, _ := bus.Delivery{Key: message.Key}.Shed()
+	return skip
+}
+
+// send fails only if the store does.
+func (f *feeder) send(ctx context.Context, parcels []parcel) error {
+	errs := make([]error, len(parcels))
+	var sending sync.WaitGroup
+	for i, p := range parcels {
+		sending.Go(func() {
+			var skips []record.Skip
+			for _, message := range f.publish(ctx, p.shadow, p.copies) {
+				skips = append(skips, shedCopy(message))
+			}
+			if errs[i] = f.count(ctx, skips); errs[i] == nil {
+				f.copies.WithLabelValues(p.shadow).Add(float64(p.doomed + len(p.copies)))
+				f.shed.WithLabelValues(p.shadow).Add(float64(p.doomed + len(skips)))
+			}
+		})
 	}
-	copying.Wait()
+	sending.Wait()
 	return errors.Join(errs...)
 }
 
@@ -105,36 +147,22 @@ func (f *feeder) list(ctx context.Context) ([]bus.Shadow, error) {
 	return shadows, err
 }
 
-// liveResult has one draw for all shadows, so a smaller sample lies within each larger one.
-type liveResult struct {
-	bus.Delivery
-	skip record.Skip
-	draw float64
+// takeDoomed reports whether the shadow's next copy is to be shed unsent.
+func (f *feeder) takeDoomed(name string) bool {
+	left, ok := f.doomed.Load(name)
+	return ok && left.(*atomic.Int64).Add(-1) >= 0
 }
 
-func (f *feeder) copyTo(ctx context.Context, shadow bus.Shadow, live []liveResult) error {
-	var copies []bus.Message
-	for _, result := range live {
-		if result.skip.Pipeline = shadow.Name; result.draw >= shadow.Rate {
-			continue
+// foresee spares a full topic the copies that the live backlog is sure to push out of it, which would cost
+// the live pipeline a trip over the bus each when it can least afford one. The newest are always sent.
+func (f *feeder) foresee(ctx context.Context, shadow bus.Shadow, lag int64) {
+	doomed := new(atomic.Int64)
+	if lag >= shadow.Backlog*9/10 {
+		if ahead, err := f.bus.Lag(ctx, f.bus.Topics().Responses(), bus.GroupWorker); err == nil {
+			doomed.Store(int64(float64(ahead)*shadow.Rate) - shadow.Backlog)
 		}
-		message, err := f.bus.Topics().Copy(result.skip, result.Delivery)
-		if err != nil {
-			return err
-		}
-		copies = append(copies, message)
 	}
-	var skips []record.Skip
-	for _, message := range f.publish(ctx, shadow.Name, copies) {
-		skip, _ := bus.Delivery{Key: message.Key}.Shed()
-		skips = append(skips, skip)
-	}
-	if err := f.count(ctx, skips); err != nil {
-		return err
-	}
-	f.copies.WithLabelValues(shadow.Name).Add(float64(len(copies)))
-	f.shed.WithLabelValues(shadow.Name).Add(float64(len(skips)))
-	return nil
+	f.doomed.Store(shadow.Name, doomed)
 }
 
 // publish tries once, and returns the copies that are not known to be stored.
@@ -160,9 +188,7 @@ func (f *feeder) count(ctx context.Context, skips []record.Skip) error {
 		return nil
 	}
 	var batch store.Batch
-	for _, skip := range skips {
-		_ = batch.AddSkip(skip) // It refuses only a key that no sink wrote.
-	}
+	addSkips(&batch, skips)
 	return f.store.Write(ctx, &batch)
 }
 
@@ -230,6 +256,7 @@ func (f *feeder) trim(ctx context.Context, shadow bus.Shadow) error {
 		return err
 	}
 	f.lag.WithLabelValues(shadow.Name).Set(float64(lag))
+	f.foresee(ctx, shadow, lag)
 	if lag > 0 || shadow.Removed.IsZero() || time.Since(shadow.Removed) < farewell {
 		return nil
 	}

@@ -56,6 +56,46 @@ func TestEachShadowGetsItsSampleAndShedsItsOldest(t *testing.T) {
 	r.settle([4]uint64{400, 400, 0, 0})
 }
 
+func TestCopiesThatTheLiveBacklogWouldPushOutAreShedUnsent(t *testing.T) {
+	r := newRig(t)
+	counting := &countingBus{Bus: r.bus}
+	r.bus = counting
+	r.must(r.bus.PutShadow(t.Context(), bus.Shadow{Name: "full", Rate: 1, Backlog: 50, Seen: time.Now()}))
+	var waiting []bus.Message // No worker runs, so these stay ahead.
+	for i := 100; i < 400; i++ {
+		waiting = append(waiting, r.event(fmt.Sprintf("%04d", i)))
+	}
+	r.must(r.bus.Publish(t.Context(), waiting...))
+	r.start().publishResults(0, 100)
+	testenv.Eventually(t, "two looks at the live backlog", func() bool { return counting.looks.Load() >= 2 })
+	r.publishResults(100, 400)
+	r.settle([4]uint64{400, 400, 0, 0})
+	r.awaitRows("SELECT count() FROM skipped WHERE role = 'shadow' AND pipeline = 'full' AND reason = 'shed'", "350")
+	if sent, kept := counting.copies.Load(), r.waiting("full"); sent > 150 || kept > 100 {
+		t.Errorf("of 400 copies, %d were sent and %d wait", sent, kept)
+	}
+}
+
+// countingBus counts the copies for the shadow "full", and the questions about the worker's lag.
+type countingBus struct {
+	bus.Bus
+	copies, looks atomic.Int32
+}
+
+func (b *countingBus) Publish(ctx context.Context, messages ...bus.Message) error {
+	if len(messages) > 0 && messages[0].Topic == b.Topics().Copies("full") {
+		b.copies.Add(int32(len(messages)))
+	}
+	return b.Bus.Publish(ctx, messages...)
+}
+
+func (b *countingBus) Lag(ctx context.Context, topic, group string) (int64, error) {
+	if group == bus.GroupWorker {
+		b.looks.Add(1)
+	}
+	return b.Bus.Lag(ctx, topic, group)
+}
+
 func TestAFullOrRemovedShadowLosesNoCount(t *testing.T) {
 	r := newRigOn(t, jetstream.Options{TopicBytes: 100_000})
 	shadow := bus.Shadow{Name: "full", Rate: 1, Backlog: 10_000, Seen: time.Now()}

@@ -69,9 +69,9 @@ func New(settings Settings) *Sink {
 	return s
 }
 
-// LowLag is a backlog of live results that one write clears.
+// LowLag is a backlog of live results that one short write clears.
 func LowLag(topics bus.Topics) backlog.Limit {
-	return backlog.Limit{Topics: []string{topics.Results()}, Group: bus.GroupSink, Lag: maxBatch}
+	return backlog.Limit{Topics: []string{topics.Results()}, Group: bus.GroupSink, Lag: maxBatch / 8}
 }
 
 // Run works until ctx ends, finishes the batches in flight and returns nil. While the store is
@@ -80,19 +80,11 @@ func (s *Sink) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	topics := s.bus.Topics()
-	results := s.consumer(topics.Results(), &writer{add: addResult})
-	write := results.Handle
-	results.Handle = func(ctx context.Context, deliveries []bus.Delivery) ([]bus.Message, error) {
-		if _, err := write(ctx, deliveries); err != nil {
-			return nil, err
-		}
-		return nil, s.feeder.copy(ctx, deliveries)
-	}
 	// The shadows share the store with the live results, and give way to them.
 	shadowed := s.consumer(topics.Shadowed(), &writer{add: addShadowed, shadows: true})
 	shadowed.Wait = (&backlog.Calm{Bus: s.bus, Limits: []backlog.Limit{LowLag(topics)}}).Wait
 	consumers := []bus.Consumer{
-		results, shadowed,
+		s.resultConsumer(), shadowed,
 		s.consumer(topics.Responses(), &writer{add: addReceived}),
 		s.consumer(topics.Dead(), &writer{add: addDeadLetter}),
 		s.consumer(topics.Skipped(), &writer{add: addSkip}),
@@ -109,6 +101,27 @@ func (s *Sink) Run(ctx context.Context) error {
 	running.Go(func() { s.feeder.keepTrimming(ctx) })
 	running.Wait()
 	return errors.Join(errs...)
+}
+
+// resultConsumer stores live results, and then copies them to the shadows.
+func (s *Sink) resultConsumer() bus.Consumer {
+	w := &writer{add: addResult}
+	consumer := s.consumer(s.bus.Topics().Results(), w)
+	write := consumer.Handle
+	consumer.Handle = func(ctx context.Context, deliveries []bus.Delivery) (_ []bus.Message, err error) {
+		var parcels []parcel
+		if parcels, w.riders, err = s.feeder.pack(ctx, deliveries); err != nil {
+			return nil, err
+		}
+		if _, err := write(ctx, deliveries); err != nil {
+			return nil, err
+		}
+		if err := s.feeder.count(ctx, w.riders); err != nil {
+			return nil, err
+		}
+		return nil, s.feeder.send(ctx, parcels)
+	}
+	return consumer
 }
 
 func (s *Sink) consumer(topic string, w *writer) bus.Consumer {

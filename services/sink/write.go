@@ -56,12 +56,21 @@ func addSkip(batch *store.Batch, delivery bus.Delivery) error {
 	return batch.AddSkip(skip)
 }
 
+// addSkips is for the skips of shed copies. The store refuses only one whose key no sink wrote.
+func addSkips(batch *store.Batch, skips []record.Skip) {
+	for _, skip := range skips {
+		_ = batch.AddSkip(skip)
+	}
+}
+
 // writer stores the deliveries of one consumer.
 type writer struct {
 	store *store.Store
 	add   adder
 	// shadows means that no delivery is a live one, whatever it holds.
 	shadows bool
+	// riders share the next write, whose fixed cost is high. Unless that succeeds at its first try, they are left here.
+	riders []record.Skip
 	// batch is kept after a failed write, for the consumer's next try with the same deliveries.
 	batch      *store.Batch
 	deliveries []bus.Delivery
@@ -70,10 +79,16 @@ type writer struct {
 // write stores the deliveries. One that cannot be stored becomes a dead letter, and the others are
 // none the worse.
 func (w *writer) write(ctx context.Context, deliveries []bus.Delivery) error {
+	riders := w.riders
 	if w.batch == nil || !slices.EqualFunc(deliveries, w.deliveries, func(a, b bus.Delivery) bool { return a.Position == b.Position }) {
-		w.batch, w.deliveries = w.gather(deliveries), deliveries
+		w.batch, w.deliveries, w.riders = w.gather(deliveries), deliveries, nil
+		addSkips(w.batch, riders)
 	}
 	err := w.store.Write(ctx, w.batch)
+	if err != nil {
+		w.riders = nil
+		defer func() { w.riders = riders }() // The halves below go without them.
+	}
 	if err != nil && !errors.Is(err, store.ErrRejected) {
 		return err
 	}
