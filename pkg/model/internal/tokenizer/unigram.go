@@ -9,7 +9,7 @@ import (
 
 // unigram picks the pieces whose scores add up highest.
 type unigram struct {
-	ids          map[string]int32
+	ids          pieces
 	scores       []float64
 	longest      int // bytes
 	unknown      int32
@@ -22,7 +22,7 @@ func newUnigram(c modelConfig, special map[string]int32) (model, error) {
 	if err := json.Unmarshal(c.Vocab, &vocab); err != nil {
 		return nil, fmt.Errorf("the tokenizer's vocabulary: %w", err)
 	}
-	u := &unigram{ids: make(map[string]int32, len(vocab)), scores: make([]float64, len(vocab)), unknown: *c.UnkID}
+	u := &unigram{ids: newPieces(len(vocab)), scores: make([]float64, len(vocab)), unknown: *c.UnkID}
 	for id, entry := range vocab {
 		piece, isText := entry[0].(string)
 		score, isNumber := entry[1].(float64)
@@ -32,7 +32,7 @@ func newUnigram(c modelConfig, special map[string]int32) (model, error) {
 		u.scores[id] = score
 		u.unknownScore = min(u.unknownScore, score-unknownPenalty)
 		if _, isSpecial := special[piece]; !isSpecial {
-			u.ids[piece] = int32(id)
+			u.ids.add(piece, int32(id))
 			u.longest = max(u.longest, len(piece))
 		}
 	}
@@ -76,7 +76,7 @@ func (u *unigram) search(word []byte, best []route) {
 			if end < len(word) && end > start+size && !utf8.RuneStart(word[end]) {
 				continue
 			}
-			if id, ok := u.ids[string(word[start:end])]; ok {
+			if id, ok := u.ids.find(word[start:end]); ok {
 				offer(start, end, id, u.scores[id])
 			} else if end == start+size {
 				offer(start, end, u.unknown, u.unknownScore)
