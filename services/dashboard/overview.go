@@ -58,7 +58,9 @@ func loadOverview(ctx context.Context, v *view) (any, error) {
 func overviewTiles(v *view, r rate, latency store.Latency) []tile {
 	headline := tile{Label: "Hallucination rate", Value: percent(r.Value), Note: r.Note(), Href: v.Answers(r.Hallucinated, "verdict", "hallucinated").Href, Tone: "headline"}
 	corrections := "No answer was changed"
-	if r.Corrected > 0 {
+	if r.Corrected > 0 && r.Repaired == 0 {
+		corrections = "None is confirmed by a recheck" // The pipeline may have none.
+	} else if r.Corrected > 0 {
 		corrections = percent(ratio(r.Repaired, r.Corrected)) + " passed a recheck"
 	}
 	return []tile{
