@@ -14,7 +14,7 @@ func shorten(piece []byte) (key shortPiece, ok bool) {
 	if len(piece) >= len(key) {
 		return key, false
 	}
-	key[len(key)-1] = byte(copy(key[:], piece)) //nolint:gosec // It is below 20.
+	key[len(key)-1] = byte(copy(key[:], piece))
 	return key, true
 }
 
