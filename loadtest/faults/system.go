@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"plumbline/internal/launch"
@@ -181,6 +182,9 @@ var givenPorts sync.Map
 
 // freePort lies below the ports that the kernel hands out, so that it stays free while its process is down.
 func freePort(ctx context.Context) int {
+	// A child that another run forks meanwhile would hold the trial listener open until its exec.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	for range 1000 {
 		port := 20_000 + rand.IntN(12_000)
 		if _, given := givenPorts.LoadOrStore(port, nil); given {
