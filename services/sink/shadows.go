@@ -86,23 +86,20 @@ func (f *feeder) pack(ctx context.Context, results []bus.Delivery) (parcels []pa
 			if skip.Pipeline = shadow.Name; !ok || drawn >= shadow.Rate {
 				continue
 			}
+			p := &parcels[at]
+			if f.takeDoomed(shadow.Name) {
+				p.doomed++
+				doomed = append(doomed, skip)
+				continue
+			}
 			message, err := f.bus.Topics().Copy(skip, results[i])
 			if err != nil {
 				return nil, nil, err
 			}
-			if p := &parcels[at]; f.takeDoomed(shadow.Name) {
-				p.doomed, doomed = p.doomed+1, append(doomed, shedCopy(message))
-			} else {
-				p.copies = append(p.copies, message)
-			}
+			p.copies = append(p.copies, message)
 		}
 	}
 	return parcels, doomed, nil
-}
-
-func shedCopy(message bus.Message) record.Skip {
-	skip, _ := bus.Delivery{Key: message.Key}.Shed()
-	return skip
 }
 
 // send fails only if the store does.
@@ -113,7 +110,8 @@ func (f *feeder) send(ctx context.Context, parcels []parcel) error {
 		sending.Go(func() {
 			var skips []record.Skip
 			for _, message := range f.publish(ctx, p.shadow, p.copies) {
-				skips = append(skips, shedCopy(message))
+				skip, _ := bus.Delivery{Key: message.Key}.Shed()
+				skips = append(skips, skip)
 			}
 			if errs[i] = f.count(ctx, skips); errs[i] == nil {
 				f.copies.WithLabelValues(p.shadow).Add(float64(p.doomed + len(p.copies)))

@@ -62,11 +62,19 @@ func (r *report) read(ctx context.Context, st *store.Store) (err error) {
 	}
 	largest := r.filter
 	largest.Limit = reportSlices + 1
-	if r.apps, err = st.Slices(ctx, largest, store.ByApp); err != nil {
+	found, err := st.Slices(ctx, largest, store.ByApp, store.ByModel)
+	if err != nil {
 		return err
 	}
-	if r.models, err = st.Slices(ctx, largest, store.ByModel); err != nil || r.summary.Verdicts[record.Hallucinated] == 0 {
-		return err
+	for _, slice := range found {
+		if slice.By == store.ByApp {
+			r.apps = append(r.apps, slice)
+		} else {
+			r.models = append(r.models, slice)
+		}
+	}
+	if r.summary.Verdicts[record.Hallucinated] == 0 {
+		return nil
 	}
 	flagged := r.filter
 	flagged.Verdict, flagged.Limit = record.Hallucinated, reportExamples
